@@ -1,0 +1,10 @@
+memory_include = include_directories('include')
+
+memory_lib = static_library(
+  'weft-memory',
+  'src/block_cache.cpp',
+  'src/fragment_pool.cpp',
+  include_directories: memory_include,
+)
+
+memory_dep = declare_dependency(include_directories: memory_include, link_with: memory_lib)

@@ -1,0 +1,33 @@
+project(
+  'weft',
+  'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  cpp.get_supported_arguments('-Wconversion', '-Wshadow', '-Wno-missing-field-initializers'),
+  language: 'cpp',
+)
+
+# Debian's Asio has no pkg-config file. Its 1.22 does not find Clang's coroutines by itself.
+cpp.has_header('asio.hpp', required: true)
+asio = declare_dependency(
+  compile_args: ['-DASIO_HAS_CO_AWAIT', '-DASIO_HAS_STD_COROUTINE'],
+  dependencies: dependency('threads'),
+)
+dl = dependency('dl')
+fmt = dependency('fmt', version: '>= 9')
+sodium = dependency('libsodium')
+# libfabric is loaded on first use, and xxHash is inlined.
+libfabric_headers = dependency('libfabric', version: '>= 1.17').partial_dependency(
+  compile_args: true,
+)
+xxhash_headers = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
+
+subdir('serial')
+subdir('memory')
+subdir('transport')

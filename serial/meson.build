@@ -1,0 +1,1 @@
+serial_dep = declare_dependency(include_directories: 'include')

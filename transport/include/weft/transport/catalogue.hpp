@@ -1,0 +1,31 @@
+// The transports of a real machine.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <weft/transport/descriptor.hpp>
+#include <weft/transport/network.hpp>
+
+namespace weft::transport {
+
+/// Opens the network for `scheme`, which adds the descriptors that it sleeps on to `wakers`.
+/// Throws `std::system_error`.
+[[nodiscard]] std::unique_ptr<network> open_network(const std::string& scheme, environment& shared,
+                                                    descriptor_set& wakers);
+
+struct availability {
+  std::string scheme;
+  bool usable = false;
+  std::string detail;  ///< What carries it, or why it cannot be used.
+};
+
+[[nodiscard]] std::vector<availability> survey();
+
+/// Of the libfabric that this process loads. Empty if it cannot be loaded.
+[[nodiscard]] std::string libfabric_version();
+
+[[nodiscard]] unsigned wire_version() noexcept;
+
+}  // namespace weft::transport

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include <weft/memory/fragment_pool.hpp>
+#include <weft/transport/random_source.hpp>
+#include <weft/transport/timer.hpp>
+
+namespace weft::transport {
+
+/// The largest packet of any link: four 16 KiB messages with their headers.
+inline constexpr std::size_t largest_packet_bytes = (64 << 10) + 256;
+
+/// The part of `weft::options` that concerns this layer.
+struct settings {
+  duration peer_timeout;
+  std::size_t send_window_bytes;
+  std::size_t reorder_bytes;  ///< Of packets that wait for an earlier one, over all peers.
+  memory::fragment_pools::limits pools;
+  std::string secret;
+  bool allow_unauthenticated;
+};
+
+/// What all the networks and sessions of one engine share.
+struct environment {
+  environment(transport::settings chosen, random_source source)
+      : settings{std::move(chosen)}, random{source} {}
+
+  const transport::settings settings;
+  random_source random;
+  timer_queue timers;
+
+  const std::uint64_t identity = random.next();  ///< Of this life of the engine.
+  std::uint64_t packets_dropped = 0;             ///< Malformed, damaged or of no known peer.
+};
+
+}  // namespace weft::transport

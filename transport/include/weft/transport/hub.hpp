@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <weft/transport/network.hpp>
+
+namespace weft::transport {
+
+/// The networks of one engine, each opened when an address first names it.
+class hub {
+ public:
+  /// Opens the network for a scheme, or throws `std::system_error`.
+  using opener = std::function<std::unique_ptr<network>(const std::string& scheme, environment&)>;
+
+  hub(environment& shared, opener open) : environment_{shared}, open_{std::move(open)} {}
+
+  /// As in `network`.
+  [[nodiscard]] std::unique_ptr<listening> listen(const address& local, session_acceptor& acceptor);
+  [[nodiscard]] std::unique_ptr<session> dial(const address& remote);
+  bool poll();
+  [[nodiscard]] bool prepare_to_sleep();
+  [[nodiscard]] bool greeting() const noexcept;
+  [[nodiscard]] pool_usage pools() const noexcept;
+
+  /// Closes every network. No session or listening may be left.
+  void close() noexcept { networks_.clear(); }
+
+ private:
+  struct entry {
+    std::string scheme;
+    std::unique_ptr<network> opened;
+  };
+
+  network& network_for(const std::string& scheme);
+
+  environment& environment_;
+  opener open_;
+  std::vector<entry> networks_;
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <system_error>
+
+#include <weft/memory/registration.hpp>
+#include <weft/transport/environment.hpp>
+
+namespace weft::transport {
+
+struct session_counters {
+  std::uint64_t packets_sent = 0;
+  std::uint64_t packets_received = 0;
+  std::uint64_t retransmits = 0;
+  std::uint64_t duplicates = 0;
+  std::uint64_t resumes = 0;
+  std::size_t queued_bytes = 0;
+  duration round_trip{};
+};
+
+/// A session's user. It must not call the session from inside these.
+class session_observer {
+ public:
+  /// The session's phase, input, room or acknowledgements have changed, or it owes a packet. The
+  /// observer looks at it soon, and then calls `end_turn`.
+  virtual void on_activity() = 0;
+  /// Called `session::ticks_per_timeout` times per peer timeout, and once for any longer stall.
+  virtual void on_tick() = 0;
+
+ protected:
+  ~session_observer() = default;
+};
+
+/// Packets to and from one peer, each once, whole and in order, or else an error. Packets are
+/// filled and read in place. What the link underneath lacks, the session makes up for.
+class session {
+ public:
+  enum class phase : std::uint8_t { opening, open, ended };
+  enum class priority : std::uint8_t { data, control };
+
+  static constexpr unsigned ticks_per_timeout = 16;
+
+  session(const session&) = delete;
+  session& operator=(const session&) = delete;
+  virtual ~session() = default;
+
+  void observe(session_observer& observer) noexcept { observer_ = &observer; }
+
+  [[nodiscard]] phase current_phase() const noexcept { return phase_; }
+  /// Why it ended.
+  [[nodiscard]] std::error_code error() const noexcept { return error_; }
+  [[nodiscard]] virtual session_counters counters() const noexcept = 0;
+
+  // Sending. A refusal is followed by `on_activity` when it is worth asking again. A caller that
+  // has not asked again by the next `end_turn` loses its place in line.
+
+  /// The room in a whole packet.
+  [[nodiscard]] virtual std::size_t packet_bytes() const noexcept = 0;
+  /// The most packets that `reserve` can ever grant.
+  [[nodiscard]] virtual std::size_t longest_burst() const noexcept = 0;
+  /// If true, the next `packets` calls of `begin_packet` give whole packets.
+  [[nodiscard]] virtual bool reserve(std::size_t packets) = 0;
+  /// Room for at least `bytes`, or none. Control frames are served even when the pools are empty.
+  [[nodiscard]] virtual std::span<std::byte> begin_packet(std::size_t bytes, priority kind) = 0;
+  /// A packet with no bytes used is given back unsent.
+  virtual void send_packet(std::size_t used_bytes) = 0;
+
+  /// How many packets have been sent, how many of those have left the session's own queue, and how
+  /// many the peer holds.
+  [[nodiscard]] virtual std::uint64_t sent() const noexcept = 0;
+  [[nodiscard]] virtual std::uint64_t departed() const noexcept = 0;
+  [[nodiscard]] virtual std::uint64_t acknowledged() const noexcept = 0;
+  /// Asks the peer to acknowledge without delay all so far, a begun packet included.
+  virtual void solicit_acknowledgement() = 0;
+
+  // Moving bytes straight between users' buffers.
+
+  /// Null if the link cannot.
+  [[nodiscard]] virtual memory::registrar* direct_access() noexcept { return nullptr; }
+  /// Puts `bytes` into the peer's memory ahead of the next packet sent, and holds them until that
+  /// packet is acknowledged or the session ends. False if refused.
+  [[nodiscard]] virtual bool place(std::span<const std::byte> /*bytes*/,
+                                   memory::remote_address /*target*/) {
+    return false;
+  }
+
+  // Receiving. Packets that arrived stay readable after the session has ended.
+
+  /// Gives up the packet returned before, and returns the next. Empty if there is none yet.
+  [[nodiscard]] virtual std::span<const std::byte> next_packet() = 0;
+
+  /// Sends what is owed and found no packet to ride on.
+  virtual void end_turn() = 0;
+
+  /// Ends the session once the peer holds all that was sent.
+  virtual void finish() = 0;
+  /// Ends it now. From then on neither it nor the network touches a user's buffer.
+  void end(std::error_code why) noexcept;
+
+ protected:
+  explicit session(environment& shared) noexcept : environment_{shared} {}
+
+  [[nodiscard]] environment& shared() const noexcept { return environment_; }
+
+  /// The handshake is over. From now on the peer must be heard from within each peer timeout.
+  void opened();
+  void heard() noexcept { silent_ticks_ = 0; }
+  [[nodiscard]] unsigned silent_ticks() const noexcept { return silent_ticks_; }
+  void notify() noexcept {
+    if (observer_ != nullptr) observer_->on_activity();
+  }
+
+  /// Prompts a silent peer to show that it lives.
+  virtual void probe() = 0;
+  virtual void on_tick() {}
+  virtual void on_end() noexcept = 0;
+
+ private:
+  void tick();
+  void await_tick();
+
+  environment& environment_;
+  session_observer* observer_ = nullptr;
+  phase phase_ = phase::opening;
+  std::error_code error_;
+  unsigned silent_ticks_ = 0;
+  timer ticker_ = timer::calling<&session::tick>(this);
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <vector>
+
+namespace weft::transport {
+
+using instant = std::chrono::steady_clock::time_point;
+using duration = std::chrono::steady_clock::duration;
+
+class timer_queue;
+
+/// A deadline in a `timer_queue`. Destroying it cancels it.
+class timer {
+ public:
+  using action = void (*)(void* target);
+
+  timer(action on_expiry, void* target) noexcept : action_{on_expiry}, target_{target} {}
+  timer(const timer&) = delete;
+  timer& operator=(const timer&) = delete;
+  ~timer() { cancel(); }
+
+  /// A timer that calls `Method` on `target`.
+  template <auto Method, class Target>
+  [[nodiscard]] static timer calling(Target* target) noexcept {
+    return {[](void* self) { (static_cast<Target*>(self)->*Method)(); }, target};
+  }
+
+  [[nodiscard]] bool armed() const noexcept { return queue_ != nullptr; }
+  inline void cancel() noexcept;
+
+ private:
+  friend class timer_queue;
+
+  action action_;
+  void* target_;
+  timer_queue* queue_ = nullptr;
+  std::size_t slot_ = 0;
+};
+
+/// The time as protocol code sees it, and everything that waits for a time. It reads no clock.
+class timer_queue {
+ public:
+  timer_queue() = default;
+  timer_queue(const timer_queue&) = delete;
+  timer_queue& operator=(const timer_queue&) = delete;
+  ~timer_queue();
+
+  [[nodiscard]] instant now() const noexcept { return now_; }
+  void set_now(instant now) noexcept { now_ = now; }
+
+  /// Makes `waiting` expire at `due` or, if it is armed for earlier, then. Deadlines that keep
+  /// receding thus cost nothing: their owner looks again on expiry.
+  void expire_by(timer& waiting, instant due) {
+    if (!waiting.armed() || due < heap_[waiting.slot_].due) arm(waiting, due);
+  }
+  void expire_within(timer& waiting, duration delay) {
+    expire_by(waiting, delay < instant::max() - now_ ? now_ + delay : instant::max());
+  }
+
+  /// Runs the actions that are due, earliest first. True if there were any.
+  bool run_expired();
+
+  /// `instant::max()` when nothing waits.
+  [[nodiscard]] instant next_deadline() const noexcept {
+    return heap_.empty() ? instant::max() : heap_.front().due;
+  }
+
+ private:
+  friend class timer;
+
+  struct entry {
+    instant due;
+    timer* waiting;
+  };
+
+  void arm(timer& waiting, instant due);
+  void remove(timer& waiting) noexcept;
+  void settle(std::size_t slot, entry moved) noexcept;
+
+  instant now_;
+  std::vector<entry> heap_;
+};
+
+inline void timer::cancel() noexcept {
+  if (armed()) queue_->remove(*this);
+}
+
+}  // namespace weft::transport

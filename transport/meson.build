@@ -1,0 +1,41 @@
+transport_include = include_directories('include')
+
+transport_lib = static_library(
+  'weft-transport',
+  'src/accepted_session.cpp',
+  'src/address.cpp',
+  'src/answerer.cpp',
+  'src/catalogue.cpp',
+  'src/descriptor.cpp',
+  'src/dialled_session.cpp',
+  'src/dialler.cpp',
+  'src/error.cpp',
+  'src/fabric/connected_link.cpp',
+  'src/fabric/domain.cpp',
+  'src/fabric/event_queue.cpp',
+  'src/fabric/library.cpp',
+  'src/fabric/provider.cpp',
+  'src/fabric/wait_set.cpp',
+  'src/fragment_supply.cpp',
+  'src/handshake.cpp',
+  'src/hub.cpp',
+  'src/packet.cpp',
+  'src/packet_network.cpp',
+  'src/packet_session.cpp',
+  'src/random_source.cpp',
+  'src/receive_queue.cpp',
+  'src/send_queue.cpp',
+  'src/sequence_tracker.cpp',
+  'src/session.cpp',
+  'src/socket_address.cpp',
+  'src/switchboard.cpp',
+  'src/timer.cpp',
+  include_directories: transport_include,
+  dependencies: [serial_dep, memory_dep, libfabric_headers, dl, fmt, sodium, xxhash_headers],
+)
+
+transport_dep = declare_dependency(
+  include_directories: transport_include,
+  link_with: transport_lib,
+  dependencies: memory_dep,
+)

@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+#include <weft/transport/address.hpp>
+
+#include "socket_address.hpp"
+
+namespace weft::transport {
+namespace {
+
+constexpr std::size_t longest_host = 253;
+constexpr std::size_t longest_quotation = 300;
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blank = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blank), text.size()));
+  return text.substr(0, text.find_last_not_of(blank) + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result{text};
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return result;
+}
+
+bool is_host_name(std::string_view host) {
+  return !host.empty() && host.size() <= longest_host &&
+         host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-._") == std::string::npos;
+}
+
+}  // namespace
+
+address address::parse(std::string_view text) {
+  const auto malformed = [text](std::string_view why) {
+    return std::system_error{errc::bad_address, fmt::format("{} {}", quoted(text), why)};
+  };
+
+  std::string_view rest = trimmed(text);
+  const auto scheme_end = rest.find("://");
+  if (scheme_end == std::string::npos || scheme_end == 0) throw malformed("names no transport");
+  address result;
+  result.scheme = lower_case(rest.substr(0, scheme_end));
+  rest.remove_prefix(scheme_end + 3);
+  if (rest.ends_with('/')) rest.remove_suffix(1);
+
+  const auto colon = rest.rfind(':');
+  if (colon == std::string::npos || rest.ends_with(']')) throw malformed("has no port");
+  const char* end = rest.data() + rest.size();
+  const auto [stop, failure] = std::from_chars(rest.data() + colon + 1, end, result.port);
+  if (failure != std::errc{} || stop != end) throw malformed("needs a port from 0 to 65535");
+
+  const auto host = rest.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) {
+    result.host = host.substr(1, host.size() - 2);  // A zone's letter case matters.
+    const bool whole = result.host.find('\0') == std::string::npos;
+    if (!whole || result.needs_lookup()) throw malformed("has no IPv6 address in its brackets");
+  } else {
+    result.host = lower_case(host);
+    if (!is_host_name(result.host)) throw malformed("has no valid host");
+  }
+  return result;
+}
+
+std::string address::to_string() const {
+  const bool ipv6 = host.find(':') != std::string::npos;
+  return ipv6 ? fmt::format("{}://[{}]:{}", scheme, host, port)
+              : fmt::format("{}://{}:{}", scheme, host, port);
+}
+
+bool address::needs_lookup() const { return !socket_address::from(*this); }
+
+bool address::is_loopback() const {
+  const auto numeric = socket_address::from(*this);
+  return numeric && numeric->is_loopback();
+}
+
+std::string quoted(std::string_view text) {
+  return fmt::format("{:?}", text.substr(0, longest_quotation));
+}
+
+}  // namespace weft::transport

@@ -1,0 +1,92 @@
+#include "answerer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weft::transport {
+namespace {
+
+// A handshake gets the peer timeout, or this if it is shorter. It is counted in ticks, so that a
+// stall of our own loop is not held against the dialler.
+constexpr duration longest_handshake = std::chrono::seconds{5};
+constexpr unsigned ticks_per_handshake = 16;
+constexpr unsigned ticks_after_refusal = 2;
+
+}  // namespace
+
+answerer::answerer(switchboard& board, std::shared_ptr<port> at, path_token token,
+                   std::unique_ptr<path> way, owner& waiting)
+    : board_{board},
+      owner_{waiting},
+      port_{std::move(at)},
+      line_{std::make_unique<line>(board, token, std::move(way), static_cast<route&>(*this))},
+      ticks_left_{ticks_per_handshake + 1} {
+  said_.challenge.identity = board.shared.identity;
+  board.shared.random.fill(said_.challenge.fresh);
+  tick();
+}
+
+void answerer::tick() {
+  if (--ticks_left_ == 0) return owner_.on_abandoned(*this);
+  const duration allowed = std::min(board_.shared.settings.peer_timeout, longest_handshake);
+  board_.shared.timers.expire_within(ticker_, allowed / ticks_per_handshake);
+}
+
+void answerer::refuse(refusal_reason reason) {
+  refused_ = reason;
+  ticks_left_ = std::min(ticks_left_, ticks_after_refusal);
+  line_->inject(line_->header(packet_kind::refusal), serial::encoded(reason, current_wire_version));
+}
+
+void answerer::on_broken(std::error_code /*why*/) { owner_.on_abandoned(*this); }
+
+bool answerer::on_packet(memory::fragment& /*arrived*/, const packet& parsed) {
+  // Nothing is repeated on a lossless link, so each packet there earns at most one answer.
+  const bool may_repeat = !board_.traits.lossless;
+  if (refused_) {
+    may_repeat ? refuse(*refused_) : drop_stray();
+  } else if (parsed.header.kind == packet_kind::hello && (!challenged_ || may_repeat)) {
+    on_hello(parsed);
+  } else if (parsed.header.kind == packet_kind::proof && challenged_) {
+    on_proof(parsed);
+  } else {
+    drop_stray();
+  }
+  return false;
+}
+
+void answerer::on_hello(const packet& parsed) {
+  auto body = parsed.body;
+  const auto prefix = serial::take<greeting_prefix>(body);
+  if (!prefix || prefix->magic != greeting_prefix::weft_magic) return drop_stray();
+  if (prefix->version != current_wire_version) return refuse(refusal_reason::version);
+  const auto hello = serial::take<introduction>(body);
+  if (!hello) return drop_stray();
+
+  // A padded hello shows what the path carries, and is never answered with more.
+  std::size_t packet_bytes = line_->packet_limit();
+  if (!board_.traits.lossless) {
+    packet_bytes = std::min(packet_bytes, header_bytes + parsed.body.size());
+  }
+  if (packet_bytes < smallest_packet_bytes) return drop_stray();
+
+  if (!std::exchange(challenged_, true)) said_.hello = *hello;
+  line_->inject(line_->header(packet_kind::challenge),
+                serial::encoded(said_.challenge, static_cast<std::uint32_t>(packet_bytes)),
+                packet_bytes);
+}
+
+void answerer::on_proof(const packet& parsed) {
+  if (!said_.verify(board_.shared.settings.secret, parsed)) return refuse(refusal_reason::secret);
+  auto rest = parsed.body.subspan(sizeof(signature));
+  const std::size_t chosen = serial::take<std::uint32_t>(rest).value_or(0);
+  if (chosen < smallest_packet_bytes || chosen > line_->packet_limit()) return drop_stray();
+  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected});
+}
+
+void answerer::drop_stray() {
+  ++board_.shared.packets_dropped;
+  if (board_.traits.lossless) owner_.on_abandoned(*this);
+}
+
+}  // namespace weft::transport

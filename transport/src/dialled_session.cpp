@@ -1,0 +1,74 @@
+#include "dialled_session.hpp"
+
+#include <algorithm>
+
+#include <weft/error.hpp>
+
+namespace weft::transport {
+namespace {
+
+constexpr duration first_retry = std::chrono::microseconds{500};
+constexpr unsigned most_doublings = 8;
+
+// Whether someone answered, and is not the peer or will not have the session back.
+bool is_final(std::error_code why) { return why.category() == error_category(); }
+
+}  // namespace
+
+dialled_session::dialled_session(switchboard& board, address remote)
+    : packet_session{board},
+      remote_{std::move(remote)},
+      request_{.session = board.shared.random.next(), .attempt = 0, .expected = 0, .identity = {}} {
+  dial();
+  await_welcome();
+}
+
+dialled_session::~dialled_session() { end(errc::closed); }
+
+void dialled_session::dial() {
+  request_.expected = expected();
+  dialler_.emplace(board(), remote_, request_, static_cast<dialler::owner&>(*this));
+}
+
+void dialled_session::await_welcome() {
+  if (opening_ticks_++ == ticks_per_timeout) return end(errc::connect_timed_out);
+  shared().timers.expire_within(opening_ticker_,
+                                shared().settings.peer_timeout / ticks_per_timeout);
+}
+
+void dialled_session::on_welcomed(std::unique_ptr<line> opened, const agreement& terms) {
+  dialler_.reset();
+  opening_ticker_.cancel();
+  request_.identity = terms.identity;
+  failures_ = 0;
+  attach(std::move(opened), terms);
+}
+
+void dialled_session::on_dial_failed(std::error_code why) {
+  dialler_.reset();
+  if (current_phase() == phase::opening) return end(why);
+  if (is_final(why)) return end(errc::peer_lost);
+  // The tries end with the peer timeout, which runs on while there is no path.
+  const duration wait = first_retry * (1 << std::min(failures_++, most_doublings));
+  shared().timers.expire_within(redial_timer_, wait);
+}
+
+void dialled_session::on_path_lost() { shared().timers.expire_within(redial_timer_, {}); }
+
+void dialled_session::redial() {
+  ++request_.attempt;
+  try {
+    dial();
+  } catch (const std::system_error& failure) {
+    on_dial_failed(failure.code());
+  }
+}
+
+void dialled_session::on_end() noexcept {
+  dialler_.reset();
+  opening_ticker_.cancel();
+  redial_timer_.cancel();
+  packet_session::on_end();
+}
+
+}  // namespace weft::transport

@@ -1,0 +1,99 @@
+#include "dialler.hpp"
+
+#include <algorithm>
+
+#include <weft/error.hpp>
+
+namespace weft::transport {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr duration first_repeat = 2ms;
+constexpr unsigned most_doublings = 7;
+
+// After this many hellos go unanswered, smaller ones follow each: the path may drop large packets.
+constexpr unsigned full_size_tries = 6;
+constexpr std::size_t packet_bytes_of_any_ipv6_path = 1200;
+
+}  // namespace
+
+dialler::dialler(switchboard& board, const address& remote, const request& wanted, owner& waiting)
+    : board_{board}, owner_{waiting}, request_{wanted} {
+  random_source& random = board.shared.random;
+  said_.hello = {board.shared.identity, wanted.session, wanted.attempt};
+  random.fill(said_.hello.fresh);
+  const path_token token{random.next()};
+  line_ = std::make_unique<line>(board, token, board.wire->dial(remote, token),
+                                 static_cast<route&>(*this));
+}
+
+void dialler::on_connected() { speak(); }
+
+void dialler::on_broken(std::error_code why) { owner_.on_dial_failed(why); }
+
+bool dialler::on_packet(memory::fragment& /*arrived*/, const packet& parsed) {
+  auto body = parsed.body;
+  if (parsed.header.kind == packet_kind::challenge && !packet_bytes_) {
+    on_challenge(parsed);
+  } else if (parsed.header.kind == packet_kind::welcome && packet_bytes_) {
+    on_welcome(parsed);
+  } else if (parsed.header.kind == packet_kind::refusal) {
+    owner_.on_dial_failed(error_for(serial::take<refusal_reason>(body).value_or(refusal_reason{})));
+  }
+  return false;
+}
+
+void dialler::on_challenge(const packet& parsed) {
+  auto body = parsed.body;
+  const auto challenge = serial::take<introduction>(body);
+  const auto offered = serial::take<std::uint32_t>(body);
+  if (!challenge || !offered || *offered < smallest_packet_bytes) {
+    return owner_.on_dial_failed(errc::protocol_violation);
+  }
+  if (request_.identity && *request_.identity != challenge->identity) {
+    return owner_.on_dial_failed(errc::peer_lost);
+  }
+  said_.challenge = *challenge;
+  packet_bytes_ = std::min(*offered, static_cast<std::uint32_t>(line_->packet_limit()));
+  repeats_ = 0;
+  repeater_.cancel();
+  speak();
+}
+
+void dialler::on_welcome(const packet& parsed) {
+  if (!said_.verify(board_.shared.settings.secret, parsed)) {
+    return owner_.on_dial_failed(errc::authentication_failed);
+  }
+  const agreement terms{said_.challenge.identity, packet_bytes_.value_or(0),
+                        parsed.header.expected};
+  owner_.on_welcomed(std::move(line_), terms);
+}
+
+// Only the dialler repeats itself. The listener answers each copy.
+void dialler::speak() {
+  packet_bytes_ ? send_proof() : send_hello();
+  if (board_.traits.lossless) return;
+  const duration longest = board_.shared.settings.peer_timeout / 32;
+  const duration wait = first_repeat * (1 << std::min(repeats_++, most_doublings));
+  board_.shared.timers.expire_within(repeater_, std::min(wait, longest));
+}
+
+void dialler::send_hello() {
+  const auto body =
+      serial::encoded(greeting_prefix{.reply_to = line_->way().local_name()}, said_.hello);
+  const auto header = line_->header(packet_kind::hello);
+  line_->inject(header, body, line_->packet_limit());
+  if (repeats_ < full_size_tries) return;
+  for (const std::size_t smaller : {packet_bytes_of_any_ipv6_path, smallest_packet_bytes}) {
+    if (smaller < line_->packet_limit()) line_->inject(header, body, smaller);
+  }
+}
+
+void dialler::send_proof() {
+  const auto header = line_->header(packet_kind::proof, request_.expected);
+  const signature proof = said_.sign(board_.shared.settings.secret, header);
+  line_->inject(header, serial::encoded(proof, packet_bytes_.value_or(0)));
+}
+
+}  // namespace weft::transport

@@ -1,0 +1,66 @@
+#include "event_queue.hpp"
+
+#include <array>
+
+#include <rdma/fi_errno.h>
+
+#include <weft/serial/record.hpp>
+
+namespace weft::transport::fabric {
+namespace {
+
+// An entry and the most connection data that a provider carries.
+struct event_buffer {
+  [[nodiscard]] fi_eq_cm_entry& entry() noexcept {
+    return *reinterpret_cast<fi_eq_cm_entry*>(bytes.data());
+  }
+  alignas(fi_eq_cm_entry) std::array<std::byte, sizeof(fi_eq_cm_entry) + 256> bytes{};
+};
+
+}  // namespace
+
+event_queue::event_queue(const wait_set& waits) {
+  fi_eq_attr attributes{};
+  attributes.wait_obj = FI_WAIT_SET;
+  attributes.wait_set = waits.get();
+  queue_ = open_object<fid_eq>("fi_eq_open", [&](fid_eq** out) {
+    return fi_eq_open(waits.fabric(), &attributes, out, nullptr);
+  });
+}
+
+std::optional<connection_event> event_queue::read() {
+  using kind = connection_event::kind;
+  event_buffer buffer;
+  std::uint32_t type = 0;
+  clear_errno();
+  const ssize_t size = fi_eq_read(queue_.get(), &type, buffer.bytes.data(), buffer.bytes.size(), 0);
+
+  if (size == -FI_EAVAIL) {
+    fi_eq_err_entry failure{};
+    if (fi_eq_readerr(queue_.get(), &failure, 0) < 0) return std::nullopt;
+    return connection_event{
+        .what = kind::broken, .subject = failure.fid, .error = error_from(failure.err)};
+  }
+  if (size < static_cast<ssize_t>(sizeof(fi_eq_cm_entry))) return std::nullopt;
+
+  const fi_eq_cm_entry& entry = buffer.entry();
+  if (type == FI_CONNECTED) return connection_event{kind::connected, entry.fid};
+  if (type != FI_CONNREQ) {
+    return connection_event{
+        .what = kind::broken, .subject = entry.fid, .error = error_from(FI_ECONNRESET)};
+  }
+  std::span<const std::byte> data{buffer.bytes.data(), static_cast<std::size_t>(size)};
+  data = data.subspan(sizeof entry);
+  return connection_event{kind::requested, entry.fid, owned_info{entry.info},
+                          serial::take<path_token>(data)};
+}
+
+bool event_queue::empty() const noexcept {
+  event_buffer buffer;
+  std::uint32_t type = 0;
+  clear_errno();
+  return fi_eq_read(queue_.get(), &type, buffer.bytes.data(), buffer.bytes.size(), FI_PEEK) ==
+         -FI_EAGAIN;
+}
+
+}  // namespace weft::transport::fabric

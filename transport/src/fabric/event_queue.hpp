@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "../link.hpp"
+#include "wait_set.hpp"
+
+namespace weft::transport::fabric {
+
+struct connection_event {
+  enum class kind : std::uint8_t { requested, connected, broken };
+
+  kind what;
+  fid* subject;
+  owned_info request{};
+  std::optional<path_token> token{};  ///< What a request carried.
+  std::error_code error{};
+};
+
+/// The comings and goings of connections.
+class event_queue {
+ public:
+  explicit event_queue(const wait_set& waits);
+
+  [[nodiscard]] fid* id() const noexcept { return &queue_->fid; }
+  [[nodiscard]] std::optional<connection_event> read();
+  [[nodiscard]] bool empty() const noexcept;
+
+ private:
+  owned<fid_eq> queue_;
+};
+
+}  // namespace weft::transport::fabric

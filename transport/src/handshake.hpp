@@ -1,0 +1,74 @@
+// The four packets that open or resume a session, and the proofs in them:
+//
+//   dialler                      listener
+//      | -- hello ------------------> |
+//      | <-------------- challenge -- |
+//      | -- proof ------------------> |   The dialler proves first, so that a stranger who only
+//      | <---------------- welcome -- |   connects gets nothing to guess the secret from.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <system_error>
+#include <tuple>
+
+#include "packet.hpp"
+
+namespace weft::transport {
+
+using nonce = std::array<std::byte, 16>;
+
+struct greeting_prefix {
+  static constexpr std::uint32_t weft_magic = 0x74666577;  // "weft"
+
+  std::uint32_t magic = weft_magic;
+  std::uint16_t version = current_wire_version;
+  return_address reply_to{};
+
+  static constexpr auto fields =
+      std::tuple{&greeting_prefix::magic, &greeting_prefix::version, &greeting_prefix::reply_to};
+};
+
+/// How a hello, after its prefix, and a challenge begin.
+struct introduction {
+  std::uint64_t identity = 0;  ///< Of the sender's life.
+  std::uint64_t session = 0;   ///< Drawn by the dialler, and the same on every path of a session.
+  std::uint32_t attempt = 0;   ///< Zero opens the session. Each try at resuming it counts up.
+  nonce fresh{};
+
+  static constexpr auto fields = std::tuple{&introduction::identity, &introduction::session,
+                                            &introduction::attempt, &introduction::fresh};
+};
+
+/// How a proof and a welcome begin.
+using signature = std::array<std::byte, 32>;
+
+enum class refusal_reason : std::uint8_t {
+  version = 1,
+  secret = 2,
+  not_listening = 3,
+  no_room = 4,
+  unknown_session = 5,
+};
+
+[[nodiscard]] std::error_code error_for(refusal_reason reason) noexcept;
+
+/// All that one handshake has said. Both nonces are in it, so a recorded proof fits no other.
+struct transcript {
+  /// Signs the transcript and the header of the packet that will carry the signature.
+  [[nodiscard]] signature sign(std::string_view secret, const packet_header& header) const noexcept;
+  [[nodiscard]] bool verify(std::string_view secret, const packet& signed_packet) const noexcept;
+
+  introduction hello;
+  introduction challenge;
+};
+
+/// A path that is ready for frames.
+struct agreement {
+  std::uint64_t identity;  ///< The peer's.
+  std::size_t packet_bytes;
+  std::uint32_t expected;  ///< The first of our packets that the peer lacks.
+};
+
+}  // namespace weft::transport

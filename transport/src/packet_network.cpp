@@ -1,0 +1,102 @@
+#include "packet_network.hpp"
+
+#include <algorithm>
+
+#include "dialled_session.hpp"
+
+namespace weft::transport {
+
+class packet_network::open_port final : public listening {
+ public:
+  open_port(packet_network& home, std::shared_ptr<port> opened, session_acceptor& acceptor)
+      : home_{home}, port_{std::move(opened)} {
+    home_.acceptors_.emplace(port_.get(), &acceptor);
+  }
+  open_port(const open_port&) = delete;
+  open_port& operator=(const open_port&) = delete;
+  ~open_port() override { home_.acceptors_.erase(port_.get()); }
+
+  [[nodiscard]] address bound() const override { return port_->bound(); }
+
+ private:
+  packet_network& home_;
+  std::shared_ptr<port> port_;
+};
+
+std::unique_ptr<listening> packet_network::listen(const address& local,
+                                                  session_acceptor& acceptor) {
+  return std::make_unique<open_port>(*this, board_.wire->listen(local), acceptor);
+}
+
+std::unique_ptr<session> packet_network::dial(const address& remote) {
+  return std::make_unique<dialled_session>(board_, remote);
+}
+
+pool_usage packet_network::pools() const noexcept {
+  const memory::fragment_pools& all = board_.wire->pools();
+  return {all.fragments_in_use(), all.allocated_bytes()};
+}
+
+bool packet_network::wants_path(port& /*at*/, path_token token) {
+  return board_.find(token) == nullptr;
+}
+
+void packet_network::on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) {
+  handshakes_.emplace_back(board_, at.shared_from_this(), token, std::move(accepted),
+                           static_cast<answerer::owner&>(*this));
+  if (handshakes_.size() > most_handshakes) handshakes_.pop_front();
+}
+
+void packet_network::on_connected(path_token token) {
+  if (route* listener = board_.find(token)) listener->on_connected();
+}
+
+void packet_network::on_broken(path_token token, std::error_code why) {
+  if (route* listener = board_.find(token)) listener->on_broken(why);
+}
+
+void packet_network::on_packet(memory::fragment& arrived, port* at) {
+  const auto parsed = parse_packet(arrived.bytes(), board_.traits);
+  route* listener = parsed ? board_.find(parsed->header.token) : nullptr;
+  if (listener == nullptr && parsed && at != nullptr) listener = answer_hello(*parsed, *at);
+  if (listener == nullptr) ++board_.shared.packets_dropped;
+  if (listener == nullptr || !listener->on_packet(arrived, *parsed)) arrived.release();
+}
+
+// On a link with no connections, a path begins with its hello.
+route* packet_network::answer_hello(const packet& parsed, port& at) {
+  auto body = parsed.body;
+  const auto prefix = serial::take<greeting_prefix>(body);
+  const bool hello = parsed.header.kind == packet_kind::hello && prefix &&
+                     prefix->magic == greeting_prefix::weft_magic;
+  auto way = hello ? at.path_to(prefix->reply_to) : nullptr;
+  if (!way) return nullptr;
+  on_accepted(at, parsed.header.token, std::move(way));
+  return board_.find(parsed.header.token);
+}
+
+void packet_network::on_proven(answerer& done, const agreement& terms) {
+  const introduction& hello = done.said().hello;
+  const auto known = resumable_.find(hello.session);
+  if (hello.attempt > 0 || known != resumable_.end()) {
+    if (known == resumable_.end() || !known->second->resumed_by(hello)) {
+      return done.refuse(refusal_reason::unknown_session);
+    }
+    known->second->welcome(done, terms);
+  } else {
+    const auto acceptor = acceptors_.find(done.arrived_at().get());
+    if (acceptor == acceptors_.end()) return done.refuse(refusal_reason::not_listening);
+    if (!acceptor->second->has_room()) return done.refuse(refusal_reason::no_room);
+    auto fresh = std::make_unique<accepted_session>(board_, resumable_, hello);
+    fresh->welcome(done, terms);
+    acceptor->second->accept(std::move(fresh));
+  }
+  on_abandoned(done);
+}
+
+void packet_network::on_abandoned(answerer& done) {
+  handshakes_.erase(
+      std::ranges::find_if(handshakes_, [&](const answerer& each) { return &each == &done; }));
+}
+
+}  // namespace weft::transport

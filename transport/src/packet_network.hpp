@@ -1,0 +1,50 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <unordered_map>
+
+#include <weft/transport/network.hpp>
+
+#include "accepted_session.hpp"
+#include "answerer.hpp"
+#include "switchboard.hpp"
+
+namespace weft::transport {
+
+/// Sessions over any link: passes the link's events to their routes, and decides who gets in.
+class packet_network final : public network, link_events, answerer::owner {
+ public:
+  /// Beyond this many half-finished handshakes, each new one ends the oldest.
+  static constexpr std::size_t most_handshakes = 1024;
+
+  packet_network(environment& shared, std::unique_ptr<link> wire)
+      : board_{shared, std::move(wire)} {}
+
+  std::unique_ptr<listening> listen(const address& local, session_acceptor& acceptor) override;
+  std::unique_ptr<session> dial(const address& remote) override;
+  bool poll() override { return board_.wire->poll(*this); }
+  bool prepare_to_sleep() override { return board_.wire->prepare_to_sleep(); }
+  [[nodiscard]] bool greeting() const noexcept override { return !handshakes_.empty(); }
+  [[nodiscard]] pool_usage pools() const noexcept override;
+
+ private:
+  class open_port;
+
+  bool wants_path(port& at, path_token token) override;
+  void on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) override;
+  void on_connected(path_token token) override;
+  void on_broken(path_token token, std::error_code why) override;
+  void on_packet(memory::fragment& arrived, port* at) override;
+  route* answer_hello(const packet& parsed, port& at);
+
+  void on_proven(answerer& done, const agreement& terms) override;
+  void on_abandoned(answerer& done) override;
+
+  switchboard board_;
+  std::unordered_map<const port*, session_acceptor*> acceptors_;
+  accepted_session::directory resumable_;
+  std::list<answerer> handshakes_;  // Oldest first.
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,317 @@
+#include "packet_session.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <weft/error.hpp>
+
+namespace weft::transport {
+namespace {
+
+using namespace std::chrono_literals;
+using memory::fragment;
+using memory::fragment_class;
+
+// On a lossless link an unsolicited acknowledgement only frees the sender's fragments.
+constexpr duration lossless_acknowledgement_delay = 5ms;
+// Nothing tells when a link that had no room has some again.
+constexpr duration retry_delay = 100us;
+// More would only queue in the provider, ahead of small messages, and lengthen its polls.
+constexpr unsigned most_writes_posted = 2;
+// Nobody answers a goodbye, so a lossy link gets several.
+constexpr int lossy_goodbyes = 5;
+
+}  // namespace
+
+packet_session::packet_session(switchboard& board)
+    : session{board.shared},
+      board_{board},
+      pools_{board.wire->pools()},
+      packet_limit_{board.traits.packet_bytes},
+      supply_{pools_, shared().settings.send_window_bytes, [this] { notify(); }},
+      outgoing_{board.traits.lossless, shared().settings.peer_timeout / ticks_per_timeout} {}
+
+session_counters packet_session::counters() const noexcept {
+  session_counters result = counters_;
+  result.queued_bytes = supply_.held_bytes();
+  result.round_trip = outgoing_.timing().measured();
+  return result;
+}
+
+bool packet_session::reserve(std::size_t packets) {
+  if (supply_.reserve(packets)) return true;
+  solicit_acknowledgement();
+  return false;
+}
+
+std::span<std::byte> packet_session::begin_packet(std::size_t bytes, priority kind) {
+  building_ = supply_.take_packet(header_bytes + bytes);
+  if (building_ == nullptr && kind == priority::control) building_ = supply_.take_from_reserve();
+  if (building_ == nullptr) {
+    solicit_acknowledgement();
+    return {};
+  }
+  const std::size_t limit = std::min(building_->capacity(), packet_limit_);
+  return building_->storage.first(limit).subspan(header_bytes);
+}
+
+void packet_session::send_packet(std::size_t used_bytes) {
+  fragment& filled = *std::exchange(building_, nullptr);
+  if (used_bytes == 0) return supply_.give_back(filled);
+  filled.peer = this;
+  filled.size = header_bytes + used_bytes;
+  filled.urgent |= supply_.consume_pressure();
+  outgoing_.push(filled);
+  if (filled.urgent) solicited_ = sent();
+  transmit();
+}
+
+std::uint64_t packet_session::acknowledged() const noexcept {
+  const fragment* held = still_posted_.front();
+  const std::uint64_t peer_expects = outgoing_.peer_expects();
+  return std::min(held != nullptr ? held->sequence : peer_expects, peer_expects) - first_sequence;
+}
+
+void packet_session::solicit_acknowledgement() {
+  if (building_ != nullptr) {
+    building_->urgent = true;
+  } else if (std::max(solicited_, acknowledged()) < sent()) {
+    solicited_ = sent();
+    if (!outgoing_.hurry_last()) probe();
+  }
+}
+
+memory::registrar* packet_session::direct_access() noexcept {
+  return board_.traits.direct ? board_.wire.get() : nullptr;
+}
+
+bool packet_session::place(std::span<const std::byte> bytes, memory::remote_address target) {
+  if (writes_posted_ >= most_writes_posted) return false;
+  fragment* outgoing = supply_.take_user(bytes);
+  if (outgoing == nullptr) {
+    solicit_acknowledgement();
+    return false;
+  }
+  std::error_code error;
+  outgoing->user_registration = board_.wire->register_memory(bytes, memory::access::local, error);
+  outgoing->descriptor = outgoing->user_registration.descriptor;
+  outgoing->peer = this;
+  outgoing->target = target;
+  if (error) {
+    supply_.give_back(*outgoing);
+    return false;
+  }
+  outgoing_.push(*outgoing);
+  transmit();
+  return true;
+}
+
+void packet_session::transmit() {
+  if (!line_) return;
+  timer_queue& timers = shared().timers;
+  while (fragment* next = outgoing_.next()) {
+    if (!transmit(*next)) return timers.expire_within(alarm_, retry_delay);
+  }
+  if (!board_.traits.lossless) timers.expire_by(alarm_, outgoing_.deadline());
+}
+
+bool packet_session::transmit(fragment& outgoing) {
+  const bool ask = outgoing_.wants_answer(outgoing);
+  if (outgoing.kind == fragment_class::user) {
+    if (!line_->way().send(outgoing)) return false;
+    if (outgoing.posted) ++writes_posted_;
+  } else if (!post_packet(outgoing, packet_kind::frames, ask)) {
+    return false;
+  }
+  if (outgoing.transmissions > 0) ++counters_.retransmits;
+  outgoing_.on_transmitted(outgoing, ask, shared().timers.now());
+  return true;
+}
+
+// Writes the header, and the selective acknowledgements if they fit, as of this moment.
+bool packet_session::post_packet(fragment& outgoing, packet_kind kind, bool ask) {
+  auto ranges = incoming_.seen().ranges();
+  const std::size_t size = outgoing.size;
+  const std::size_t spare = std::min(outgoing.capacity(), packet_limit_) - size;
+  if (ranges.size() * range_bytes > spare) {
+    // Alone, the header would tell the peer that these packets are missing.
+    if (answer_due_ != instant::max()) send_signal();
+    ranges = {};
+  }
+
+  packet_header header = line_->header(kind, expected());
+  header.flags = ask ? packet_header::acknowledge_now : 0;
+  header.ranges = static_cast<std::uint16_t>(ranges.size());
+  header.sequence = static_cast<std::uint32_t>(outgoing.sequence);
+  serial::encode(outgoing.storage.data(), header);
+  for (const sequence_range& range : ranges) {
+    serial::encode(&outgoing.storage[outgoing.size],
+                   acknowledged_range{static_cast<std::uint32_t>(range.first),
+                                      static_cast<std::uint32_t>(range.end)});
+    outgoing.size += range_bytes;
+  }
+  seal_packet(outgoing.bytes(), board_.traits);
+
+  const bool taken = line_->way().send(outgoing);
+  outgoing.size = size;
+  if (!taken) return false;
+  ++counters_.packets_sent;
+  answer_due_ = instant::max();
+  if (ask) ask_due_ = false;
+  return true;
+}
+
+void packet_session::send_signal() {
+  if (signal_ == nullptr) signal_ = pools_.reserve.take();
+  if (signal_ != nullptr && signal_->posted) return;  // `on_sent` follows.
+  if (signal_ != nullptr) {
+    signal_->peer = this;
+    signal_->size = header_bytes;
+    if (post_packet(*signal_, packet_kind::signal, ask_due_)) return;
+  }
+  shared().timers.expire_within(alarm_, retry_delay);
+}
+
+void packet_session::on_sent(fragment& sent) {
+  const bool awaited = &sent == signal_ ? ask_due_ || answer_due_ <= shared().timers.now()
+                                        : sent.kind == fragment_class::user || sent.acknowledged ||
+                                              !board_.traits.lossless;
+  if (sent.kind == fragment_class::user) --writes_posted_;
+  if (sent.acknowledged) supply_.give_back(sent);
+  if (awaited) notify();
+}
+
+bool packet_session::on_packet(fragment& arrived, const packet& parsed) {
+  const packet_kind kind = parsed.header.kind;
+  if (kind != packet_kind::frames && kind != packet_kind::signal && kind != packet_kind::goodbye) {
+    ++counters_.duplicates;  // Left over from the handshake.
+    return false;
+  }
+  if (!take_acknowledgement(parsed.header.expected, parsed.ranges)) return false;
+  if (kind == packet_kind::goodbye) {
+    end(errc::peer_lost);
+    return false;
+  }
+
+  heard();
+  ++counters_.packets_received;
+  if ((parsed.header.flags & packet_header::acknowledge_now) != 0) answer_due_ = {};
+  notify();
+  return kind == packet_kind::frames && take_frames(arrived, parsed);
+}
+
+bool packet_session::take_frames(fragment& arrived, const packet& parsed) {
+  const bool lossless = board_.traits.lossless;
+  const std::size_t held_bytes = pools_.receive.in_use() * pools_.receive.fragment_bytes();
+  const bool may_wait = !lossless && held_bytes < shared().settings.reorder_bytes;
+  const auto outcome = incoming_.add(arrived, parsed, may_wait);
+
+  if (outcome == receive_queue::outcome::in_order) {
+    const duration delay = lossless ? lossless_acknowledgement_delay : lossy_acknowledgement_delay;
+    answer_due_ = std::min(answer_due_, shared().timers.now() + delay);
+    return true;
+  }
+  answer_due_ = {};  // The peer must hear of a gap, or that its repeat was needless.
+  if (outcome == receive_queue::outcome::duplicate) ++counters_.duplicates;
+  if (outcome == receive_queue::outcome::refused) {
+    ++shared().packets_dropped;
+    if (lossless) end(errc::protocol_violation);
+  }
+  return outcome == receive_queue::outcome::out_of_order;
+}
+
+bool packet_session::take_acknowledgement(std::uint32_t peer_expects,
+                                          std::span<const std::byte> ranges) {
+  send_queue::fragment_list held;
+  if (!outgoing_.acknowledge(peer_expects, ranges, shared().timers.now(), held)) {
+    ++shared().packets_dropped;
+    if (board_.traits.lossless) end(errc::protocol_violation);
+    return false;
+  }
+  while (fragment* arrived = held.pop_front()) {
+    ticks_without_progress_ = 0;
+    arrived->acknowledged = true;
+    arrived->posted ? still_posted_.push_back(*arrived) : supply_.give_back(*arrived);
+  }
+  return true;
+}
+
+void packet_session::end_turn() {
+  supply_.end_turn();
+  if (finishing_ && acknowledged() == sent()) end({});
+  if (!line_) return;
+  transmit();
+  if (ask_due_ || answer_due_ <= shared().timers.now()) {
+    send_signal();
+  } else if (answer_due_ != instant::max()) {
+    shared().timers.expire_by(alarm_, answer_due_);
+  }
+}
+
+void packet_session::finish() {
+  finishing_ = true;
+  solicit_acknowledgement();
+}
+
+void packet_session::on_alarm() {
+  outgoing_.on_deadline(shared().timers.now());
+  notify();
+}
+
+void packet_session::probe() {
+  ask_due_ = true;
+  notify();
+}
+
+void packet_session::on_tick() {
+  ticks_without_progress_ = acknowledged() == sent() ? 0 : ticks_without_progress_ + 1;
+  if (ticks_without_progress_ <= ticks_per_timeout) return;
+  const bool answers_probes = !board_.traits.lossless && silent_ticks() < ticks_per_timeout / 2;
+  end(answers_probes ? errc::path_drops_packets : errc::peer_lost);
+}
+
+void packet_session::attach(std::unique_ptr<line> opened_line, const agreement& terms) {
+  line_ = std::move(opened_line);
+  line_->hand_over_to(*this);
+  if (current_phase() == phase::opening) {
+    packet_limit_ = terms.packet_bytes;
+    opened();
+  } else {
+    ++counters_.resumes;
+  }
+  heard();
+  solicited_ = 0;
+  take_acknowledgement(terms.expected, {});
+  notify();
+}
+
+void packet_session::detach() noexcept {
+  line_.reset();
+  outgoing_.rewind();
+  writes_posted_ = 0;
+  if (signal_ != nullptr) signal_->posted = false;
+  for (fragment& held : still_posted_) supply_.give_back(held);
+}
+
+void packet_session::on_broken(std::error_code /*why*/) {
+  detach();
+  notify();
+  on_path_lost();
+}
+
+void packet_session::on_end() noexcept {
+  for (int left = board_.traits.lossless ? 1 : lossy_goodbyes; line_ && left > 0; --left) {
+    line_->inject(line_->header(packet_kind::goodbye, expected()));
+  }
+  detach();
+  alarm_.cancel();
+  incoming_.drop_waiting();
+
+  send_queue::fragment_list unsent;
+  outgoing_.take_all(unsent);
+  if (building_ != nullptr) unsent.push_back(*std::exchange(building_, nullptr));
+  for (fragment& each : unsent) supply_.give_back(each);
+  if (signal_ != nullptr) std::exchange(signal_, nullptr)->release();
+}
+
+}  // namespace weft::transport

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <memory>
+
+#include <weft/transport/session.hpp>
+
+#include "fragment_supply.hpp"
+#include "handshake.hpp"
+#include "receive_queue.hpp"
+#include "send_queue.hpp"
+#include "switchboard.hpp"
+
+namespace weft::transport {
+
+/// A session over the paths of a link. It keeps every packet until the peer acknowledges it, so
+/// the same means repair a lost packet and a lost path. How it comes by its paths is left to
+/// `dialled_session` and `accepted_session`.
+class packet_session : public session, protected route, memory::fragment_owner {
+ public:
+  [[nodiscard]] session_counters counters() const noexcept final;
+  [[nodiscard]] std::size_t packet_bytes() const noexcept final {
+    return packet_limit_ - header_bytes;
+  }
+  [[nodiscard]] std::size_t longest_burst() const noexcept final { return pools_.max.cap(); }
+  [[nodiscard]] bool reserve(std::size_t packets) final;
+  [[nodiscard]] std::span<std::byte> begin_packet(std::size_t bytes, priority kind) final;
+  void send_packet(std::size_t used_bytes) final;
+  [[nodiscard]] std::uint64_t sent() const noexcept final {
+    return outgoing_.next_sequence() - first_sequence;
+  }
+  [[nodiscard]] std::uint64_t departed() const noexcept final {
+    return outgoing_.transmitted_end() - first_sequence;
+  }
+  [[nodiscard]] std::uint64_t acknowledged() const noexcept final;
+  void solicit_acknowledgement() final;
+  [[nodiscard]] memory::registrar* direct_access() noexcept final;
+  [[nodiscard]] bool place(std::span<const std::byte> bytes, memory::remote_address target) final;
+  [[nodiscard]] std::span<const std::byte> next_packet() final { return incoming_.next(); }
+  void end_turn() final;
+  void finish() final;
+
+ protected:
+  explicit packet_session(switchboard& board);
+
+  /// Carries on over `opened`, from the first packet that the peer lacks.
+  void attach(std::unique_ptr<line> opened, const agreement& terms);
+  void detach() noexcept;
+  /// The path broke, and has been detached.
+  virtual void on_path_lost() = 0;
+
+  bool on_packet(memory::fragment& arrived, const packet& parsed) override;
+  void on_end() noexcept override;
+
+  [[nodiscard]] switchboard& board() const noexcept { return board_; }
+  [[nodiscard]] const line* current_line() const noexcept { return line_.get(); }
+  [[nodiscard]] std::uint64_t expected() const noexcept { return incoming_.seen().expected(); }
+
+ private:
+  void on_broken(std::error_code why) final;
+  void on_sent(memory::fragment& sent) final;
+  void probe() final;
+  void on_tick() final;
+
+  bool take_frames(memory::fragment& arrived, const packet& parsed);
+  bool take_acknowledgement(std::uint32_t peer_expects, std::span<const std::byte> ranges);
+  void transmit();
+  bool transmit(memory::fragment& outgoing);
+  bool post_packet(memory::fragment& outgoing, packet_kind kind, bool ask);
+  void send_signal();
+  void on_alarm();
+
+  switchboard& board_;
+  memory::fragment_pools& pools_;
+  std::unique_ptr<line> line_;
+  std::size_t packet_limit_;
+
+  fragment_supply supply_;
+  memory::fragment* building_ = nullptr;
+  send_queue outgoing_;
+  send_queue::fragment_list still_posted_;  // Acknowledged, but the link has yet to let go.
+  std::uint64_t solicited_ = 0;             // The value of `sent()` at the last solicitation.
+  unsigned writes_posted_ = 0;
+  unsigned ticks_without_progress_ = 0;
+  bool finishing_ = false;
+
+  receive_queue incoming_;
+  instant answer_due_ = instant::max();  // When an acknowledgement must leave on its own.
+  bool ask_due_ = false;
+  memory::fragment* signal_ = nullptr;  // There is one, so the link never holds more of them.
+
+  session_counters counters_;
+  timer alarm_ = timer::calling<&packet_session::on_alarm>(this);
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <weft/memory/fragment.hpp>
+
+#include "packet.hpp"
+#include "sequence_tracker.hpp"
+
+namespace weft::transport {
+
+/// No packet is sent this far ahead of the first one that is missing.
+inline constexpr std::uint64_t reorder_span = 4096;
+
+/// Puts one peer's packets in order, and holds them until they are read.
+class receive_queue {
+ public:
+  enum class outcome : std::uint8_t { in_order, out_of_order, duplicate, refused };
+
+  receive_queue() = default;
+  receive_queue(const receive_queue&) = delete;
+  receive_queue& operator=(const receive_queue&) = delete;
+  ~receive_queue();
+
+  /// Keeps the fragment, which holds `parsed`, unless it is a duplicate or refused. `may_wait`
+  /// says whether there is memory for a packet that must wait for an earlier one.
+  outcome add(memory::fragment& arrived, const packet& parsed, bool may_wait);
+
+  /// Releases the packet returned before, and returns the frames of the next, or nothing.
+  [[nodiscard]] std::span<const std::byte> next() noexcept;
+
+  /// Releases the packets that wait for an earlier one, which will never come.
+  void drop_waiting() noexcept;
+
+  [[nodiscard]] const sequence_tracker& seen() const noexcept { return seen_; }
+
+ private:
+  sequence_tracker seen_{first_sequence, most_ranges};
+  memory::intrusive_list<memory::fragment> waiting_;  // By sequence number.
+  memory::intrusive_list<memory::fragment> readable_;
+  memory::fragment* reading_ = nullptr;
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include <weft/transport/timer.hpp>
+
+namespace weft::transport {
+
+/// An estimate of the round-trip time, with the weights of RFC 6298.
+class round_trip {
+ public:
+  void sample(duration measured) noexcept {
+    latest_ = measured;
+    if (least_ == duration::max()) {
+      smoothed_ = measured;
+      variation_ = measured / 2;
+    } else {
+      variation_ += (std::chrono::abs(smoothed_ - measured) - variation_) / 4;
+      smoothed_ += (measured - smoothed_) / 8;
+    }
+    least_ = std::min(least_, measured);
+  }
+
+  /// Zero until the first sample.
+  [[nodiscard]] duration measured() const noexcept {
+    return least_ == duration::max() ? duration{} : smoothed_;
+  }
+  [[nodiscard]] duration least() const noexcept { return least_; }
+
+  /// A packet that a later one has overtaken is lost once it is this old.
+  [[nodiscard]] duration reordering_limit() const noexcept {
+    return std::max(smoothed_, latest_) * 9 / 8;
+  }
+  /// An acknowledgement that was sent at once is overdue after this long.
+  [[nodiscard]] duration overdue() const noexcept { return smoothed_ + 4 * variation_; }
+
+ private:
+  duration smoothed_ = std::chrono::milliseconds{10};
+  duration variation_{};
+  duration latest_{};
+  duration least_ = duration::max();
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,167 @@
+#include "send_queue.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "receive_queue.hpp"
+
+namespace weft::transport {
+namespace {
+
+using memory::fragment;
+
+// A packet is lost when one that left this many transmissions later has arrived.
+constexpr std::uint64_t overtaken_by = 3;
+constexpr std::size_t most_unasked = 32;
+constexpr unsigned most_doublings = 20;
+
+}  // namespace
+
+void send_queue::push(fragment& outgoing) noexcept {
+  outgoing.sequence = next_sequence_;
+  if (outgoing.kind != memory::fragment_class::user) ++next_sequence_;
+  fresh_.push_back(outgoing);
+}
+
+fragment* send_queue::next() const noexcept {
+  if (!lossless_ && !probing_ && in_flight_count_ >= window_.packets()) return nullptr;
+  if (fragment* again = lost_.front()) return again->posted ? nullptr : again;
+  fragment* first = fresh_.front();
+  return first != nullptr && first->sequence - peer_expects_ < reorder_span ? first : nullptr;
+}
+
+// Answers come a few times per window, so that it keeps moving while each costs little.
+bool send_queue::wants_answer(const fragment& outgoing) const noexcept {
+  if (outgoing.urgent || outgoing.transmissions > 0) return true;
+  return !lossless_ && unasked_ + 1 >= std::min(window_.packets() / 2, most_unasked);
+}
+
+void send_queue::on_transmitted(fragment& outgoing, bool asked, instant now) noexcept {
+  outgoing.unlink();
+  in_flight_.push_back(outgoing);
+  ++in_flight_count_;
+  ++outgoing.transmissions;
+  outgoing.transmission_index = next_transmission_++;
+  outgoing.time = now;
+  unasked_ = asked ? 0 : unasked_ + 1;
+  probing_ = false;
+  if (outgoing.kind != memory::fragment_class::user) {
+    transmitted_end_ = std::max(transmitted_end_, outgoing.sequence + 1);
+  }
+}
+
+bool send_queue::hurry_last() noexcept {
+  fragment* last = fresh_.back();
+  if (last == nullptr || last->kind == memory::fragment_class::user) return false;
+  last->urgent = true;
+  return true;
+}
+
+bool send_queue::acknowledge(std::uint32_t expected, std::span<const std::byte> ranges, instant now,
+                             fragment_list& acknowledged) noexcept {
+  const std::uint64_t below = widen(expected, peer_expects_);
+  if (below > transmitted_end_ || (lossless_ && !ranges.empty())) return false;
+  if (below < peer_expects_ || (below == peer_expects_ && ranges.empty())) return true;
+
+  std::array<sequence_range, most_ranges> storage;  // NOLINT(*-member-init): filled as counted
+  std::size_t count = 0;
+  for (std::uint64_t end = below; const auto range = serial::take<acknowledged_range>(ranges);) {
+    const sequence_range wide{widen(range->first, below), widen(range->end, below)};
+    if (wide.first <= end || wide.end <= wide.first || wide.end > transmitted_end_) return false;
+    storage[count++] = wide;
+    end = wide.end;
+  }
+  const std::span above{storage.data(), count};
+  const auto has_arrived = [&](const fragment& sent) {
+    if (sent.sequence < below) return true;
+    const auto range = std::ranges::upper_bound(above, sent.sequence, {}, &sequence_range::end);
+    return range != above.end() && range->first <= sent.sequence;
+  };
+
+  peer_expects_ = below;
+  const std::size_t was_in_flight = in_flight_count_;
+  for (fragment_list* list : {&in_flight_, &lost_}) {
+    for (fragment& sent : *list) {
+      if (has_arrived(sent)) {
+        sent.unlink();
+        acknowledged.push_back(sent);
+        if (list == &in_flight_) --in_flight_count_;
+      } else if (lossless_) {
+        break;
+      }
+    }
+  }
+  learn_from(acknowledged, was_in_flight, now);
+  if (!lossless_) find_losses(now);
+  return true;
+}
+
+void send_queue::learn_from(const fragment_list& acknowledged, std::size_t was_in_flight,
+                            instant now) noexcept {
+  const fragment* newest = nullptr;
+  for (const fragment& arrived : acknowledged) {
+    window_.on_acknowledged(arrived.transmission_index, was_in_flight);
+    // An answer that comes sooner than any round trip is to an earlier copy.
+    if (arrived.transmissions > 1 && now - arrived.time < timing_.least()) continue;
+    if (arrived.transmission_index > newest_arrival_) {
+      newest_arrival_ = arrived.transmission_index;
+      newest = &arrived;
+    }
+  }
+  // A repeated packet gives no sample, so the back-off stays until a fresh one has (Karn's rule).
+  // A lossless link's unsolicited answers are late by design.
+  if (newest == nullptr || newest->transmissions > 1) return;
+  if (lossless_ && !newest->urgent && now - newest->time > timing_.overdue()) return;
+  timing_.sample(now - newest->time);
+  backoff_ = 0;
+}
+
+void send_queue::find_losses(instant now) noexcept {
+  for (fragment& sent : in_flight_) {
+    if (sent.transmission_index > newest_arrival_) return;
+    const bool far_behind = sent.transmission_index + overtaken_by <= newest_arrival_;
+    if (!far_behind && now < sent.time + timing_.reordering_limit()) return;
+    window_.on_lost(sent.transmission_index, next_transmission_);
+    mark_lost(sent);
+  }
+}
+
+void send_queue::mark_lost(fragment& missing) noexcept {
+  missing.unlink();
+  --in_flight_count_;
+  lost_.push_back(missing);
+}
+
+instant send_queue::deadline() const noexcept {
+  if (lossless_ || in_flight_.empty() || probing_) return instant::max();
+  const fragment& oldest = *in_flight_.front();
+  if (oldest.transmission_index < newest_arrival_) return oldest.time + timing_.reordering_limit();
+  const duration wait = timing_.overdue() + 2 * lossy_acknowledgement_delay;
+  const duration backed_off = std::min(wait * (duration::rep{1} << backoff_), longest_backoff_);
+  return in_flight_.back()->time + std::max(wait, backed_off);
+}
+
+// Silence may mean loss or a busy peer, so only the newest packet goes again. Whichever copy is
+// answered, every earlier packet has had its chance, and the answer shows the gaps.
+void send_queue::on_deadline(instant now) noexcept {
+  if (now < deadline()) return;
+  if (in_flight_.front()->transmission_index < newest_arrival_) return find_losses(now);
+  mark_lost(*in_flight_.back());
+  probing_ = true;
+  backoff_ = std::min(backoff_ + 1, most_doublings);
+}
+
+void send_queue::rewind() noexcept {
+  in_flight_.append(lost_);
+  lost_.append(in_flight_);
+  in_flight_count_ = 0;
+  for (fragment& sent : lost_) sent.posted = false;
+}
+
+void send_queue::take_all(fragment_list& into) noexcept {
+  rewind();
+  into.append(lost_);
+  into.append(fresh_);
+}
+
+}  // namespace weft::transport

@@ -1,0 +1,39 @@
+#include <weft/error.hpp>
+#include <weft/transport/session.hpp>
+
+namespace weft::transport {
+
+void session::end(std::error_code why) noexcept {
+  if (phase_ == phase::ended) return;
+  phase_ = phase::ended;
+  error_ = why;
+  ticker_.cancel();
+  on_end();
+  notify();
+}
+
+void session::opened() {
+  heard();
+  phase_ = phase::open;
+  await_tick();
+  notify();
+}
+
+// Silence is counted in ticks, not read off the clock, so a stall of our own loop costs the peer
+// one tick however long it lasts.
+void session::tick() {
+  if (++silent_ticks_ >= ticks_per_timeout) return end(errc::peer_lost);
+  await_tick();
+  if (silent_ticks_ > 1) probe();
+  on_tick();
+  if (phase_ == phase::open && observer_ != nullptr) observer_->on_tick();
+}
+
+// All sessions tick together, so an idle engine wakes once however many peers it has.
+void session::await_tick() {
+  const duration period = environment_.settings.peer_timeout / ticks_per_timeout;
+  const duration now = environment_.timers.now().time_since_epoch();
+  environment_.timers.expire_by(ticker_, instant{now - now % period + period});
+}
+
+}  // namespace weft::transport

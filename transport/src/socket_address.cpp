@@ -1,0 +1,39 @@
+#include "socket_address.hpp"
+
+#include <netdb.h>
+
+#include <array>
+#include <cstring>
+
+namespace weft::transport {
+
+std::optional<socket_address> socket_address::from(const address& numeric) {
+  addrinfo hints{};
+  hints.ai_flags = AI_NUMERICHOST;
+  addrinfo* found = nullptr;
+  if (getaddrinfo(numeric.host.c_str(), nullptr, &hints, &found) != 0) return std::nullopt;
+  socket_address result;
+  std::memcpy(&result.storage_, found->ai_addr, found->ai_addrlen);
+  freeaddrinfo(found);
+  result.storage_.sin6_port = htons(numeric.port);
+  return result;
+}
+
+address socket_address::to_address(std::string scheme) const {
+  std::array<char, NI_MAXHOST> host{};
+  getnameinfo(data(), size(), host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
+  return {std::move(scheme), host.data(), ntohs(storage_.sin6_port)};
+}
+
+bool socket_address::is_loopback() const noexcept {
+  if (is_ipv6()) {
+    const in6_addr& host = storage_.sin6_addr;
+    return IN6_IS_ADDR_LOOPBACK(&host) ||
+           (IN6_IS_ADDR_V4MAPPED(&host) && host.s6_addr[12] == IN_LOOPBACKNET);
+  }
+  sockaddr_in ipv4{};
+  std::memcpy(&ipv4, &storage_, sizeof ipv4);
+  return ntohl(ipv4.sin_addr.s_addr) >> 24U == IN_LOOPBACKNET;
+}
+
+}  // namespace weft::transport

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <optional>
+
+#include <weft/transport/address.hpp>
+
+namespace weft::transport {
+
+/// An IPv4 or IPv6 address and port, as the kernel and libfabric take it.
+class socket_address {
+ public:
+  /// Nothing unless the host is numeric.
+  [[nodiscard]] static std::optional<socket_address> from(const address& numeric);
+  [[nodiscard]] address to_address(std::string scheme) const;
+
+  [[nodiscard]] bool is_ipv6() const noexcept { return storage_.sin6_family == AF_INET6; }
+  [[nodiscard]] bool is_loopback() const noexcept;
+
+  [[nodiscard]] sockaddr* data() noexcept { return reinterpret_cast<sockaddr*>(&storage_); }
+  [[nodiscard]] const sockaddr* data() const noexcept {
+    return reinterpret_cast<const sockaddr*>(&storage_);
+  }
+  [[nodiscard]] socklen_t size() const noexcept {
+    return is_ipv6() ? sizeof(sockaddr_in6) : sizeof(sockaddr_in);
+  }
+  static constexpr socklen_t capacity = sizeof(sockaddr_in6);
+
+ private:
+  sockaddr_in6 storage_{};  // The larger of the two. Both start with the family and the port.
+};
+
+}  // namespace weft::transport

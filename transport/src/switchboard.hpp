@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <unordered_map>
+
+#include <weft/transport/environment.hpp>
+
+#include "link.hpp"
+#include "packet.hpp"
+
+namespace weft::transport {
+
+/// Whoever is at our end of a path: a handshake, and later a session.
+class route {
+ public:
+  virtual void on_connected() {}
+  /// These two may destroy the route.
+  virtual void on_broken(std::error_code why) = 0;
+  /// True if the route keeps the fragment.
+  virtual bool on_packet(memory::fragment& arrived, const packet& parsed) = 0;
+
+ protected:
+  ~route() = default;
+};
+
+/// A link, and who is at our end of each of its paths.
+class switchboard {
+ public:
+  switchboard(environment& of_engine, std::unique_ptr<link> carrier)
+      : shared{of_engine}, wire{std::move(carrier)}, traits{wire->traits()} {}
+
+  [[nodiscard]] route* find(path_token token) const noexcept {
+    const auto found = routes_.find(token);
+    return found == routes_.end() ? nullptr : found->second;
+  }
+
+  environment& shared;
+  const std::unique_ptr<link> wire;
+  const link_traits traits;
+
+ private:
+  friend class line;
+
+  std::unordered_map<path_token, route*> routes_;
+};
+
+/// Owns a path and its entry in the switchboard.
+class line {
+ public:
+  line(switchboard& board, path_token token, std::unique_ptr<path> way, route& listener);
+  line(const line&) = delete;
+  line& operator=(const line&) = delete;
+  ~line();
+
+  void hand_over_to(route& listener) noexcept;
+
+  [[nodiscard]] path& way() const noexcept { return *way_; }
+  /// The largest packet that the link and the route allow.
+  [[nodiscard]] std::size_t packet_limit() const noexcept;
+
+  [[nodiscard]] packet_header header(packet_kind kind, std::uint64_t expected = 0) const noexcept {
+    return {
+        .kind = kind, .token = other_end(token_), .expected = static_cast<std::uint32_t>(expected)};
+  }
+
+  /// Sends a short packet that is not kept. On a lossy link it is padded to `padded_bytes`, which
+  /// tests whether the path carries packets of that size.
+  void inject(const packet_header& header, std::span<const std::byte> body = {},
+              std::size_t padded_bytes = 0) const;
+
+ private:
+  switchboard& board_;
+  path_token token_;
+  std::unique_ptr<path> way_;
+};
+
+}  // namespace weft::transport
