@@ -28,6 +28,12 @@ libfabric_headers = dependency('libfabric', version: '>= 1.17').partial_dependen
 )
 xxhash_headers = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
 
+version_define = '-DWEFT_VERSION="@0@"'.format(meson.project_version())
+
 subdir('serial')
 subdir('memory')
 subdir('transport')
+subdir('engine')
+if get_option('tools')
+  subdir('tools')
+endif

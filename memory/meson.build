@@ -4,6 +4,7 @@ memory_lib = static_library(
   'weft-memory',
   'src/block_cache.cpp',
   'src/fragment_pool.cpp',
+  'src/keyed_queue.cpp',
   include_directories: memory_include,
 )
 

@@ -47,6 +47,7 @@ memory::registration domain::register_memory(std::span<const std::byte> bytes,
     error = error_from(-result);
     return {};
   }
+  if (!local) ++environment_.registrations;
   return {.handle = {region, [](void* open) { close_object{}(static_cast<fid_mr*>(open)); }},
           .descriptor = fi_mr_desc(region),
           .remote = {.key = fi_mr_key(region), .address = 0}};

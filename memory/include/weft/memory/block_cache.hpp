@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <memory_resource>
 #include <mutex>
+#include <new>
+#include <utility>
 
 namespace weft::memory {
 
@@ -31,6 +33,17 @@ class block_cache final : public std::pmr::memory_resource {
     idle_.keep_or_free(block, class_of(bytes), limit_bytes_);
   }
   void give_back_from_any_thread(void* block, std::size_t bytes) noexcept;
+
+  /// An object in a block of its own, until `destroy`.
+  template <class Object, class... Args>
+  [[nodiscard]] Object& make(Args&&... args) {
+    return *new (take(sizeof(Object))) Object{std::forward<Args>(args)...};
+  }
+  template <class Object>
+  void destroy(Object& made) noexcept {
+    made.~Object();
+    give_back(&made, sizeof(Object));
+  }
 
   /// Frees the idle blocks, and from now on every block that comes back.
   void stop_caching() noexcept;

@@ -33,12 +33,12 @@ class list_hook {
 };
 
 /// Takes `node` out of the list that it is in through its hook for `Tag`, if any.
-template <class Tag = void>
+template <class Tag>
 void unlink(list_hook<Tag>& node) noexcept {
   node.unlink();
 }
 
-template <class Tag = void>
+template <class Tag>
 [[nodiscard]] bool linked(const list_hook<Tag>& node) noexcept {
   return node.linked();
 }

@@ -34,6 +34,7 @@ struct environment {
 
   const std::uint64_t identity = random.next();  ///< Of this life of the engine.
   std::uint64_t packets_dropped = 0;             ///< Malformed, damaged or of no known peer.
+  std::uint64_t registrations = 0;               ///< Of users' memory with a provider.
 };
 
 }  // namespace weft::transport

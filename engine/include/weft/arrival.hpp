@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <weft/message.hpp>
+
+namespace weft {
+
+/// A message that a probe has claimed, so that no receive can match it. Read it or discard it,
+/// once. Dropping it unread, on any thread, puts the message back in its place.
+class arrival {
+ public:
+  arrival() noexcept = default;
+  arrival(receipt about, detail::claim claimed) noexcept
+      : about_{std::move(about)}, claimed_{std::move(claimed)} {}
+
+  [[nodiscard]] std::uint64_t tag() const noexcept { return about_.tag; }
+  [[nodiscard]] std::size_t size() const noexcept { return about_.size; }
+  [[nodiscard]] const peer& source() const noexcept { return about_.source; }
+
+  /// As `receiver::async_receive`, for this message. If it does not fit, it goes back in its place.
+  /// A large one that its sender has cancelled meanwhile gives `errc::withdrawn`.
+  template <mutable_buffers Buffers, class Token>
+  auto async_read(const Buffers& space, Token&& token) {
+    return detail::initiate<detail::with_buffers<detail::buffer_receive, Buffers>>(
+        std::forward<Token>(token), about_.source.handle(), space, take_claim());
+  }
+
+  /// The same, into memory that the result owns.
+  template <class Token>
+  auto async_read(Token&& token) {
+    return detail::initiate<detail::owning_receive>(std::forward<Token>(token),
+                                                    about_.source.handle(), take_claim());
+  }
+
+  /// Throws the message away. A large one never moves, and its send succeeds.
+  void discard() { take_claim().give_up(true); }
+
+ private:
+  /// Throws `std::logic_error` if the message has been read or discarded.
+  detail::claim take_claim();
+
+  receipt about_;
+  detail::claim claimed_;
+};
+
+inline std::tuple<arrival> detail::probe::take_results() noexcept {
+  return arrival{{arrived_tag, size, peer{take_source()}}, std::move(claimed)};
+}
+
+}  // namespace weft

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include <asio/buffer.hpp>
+
+namespace weft {
+
+template <class Buffers>
+concept const_buffers = asio::is_const_buffer_sequence<Buffers>::value;
+
+template <class Buffers>
+concept mutable_buffers = asio::is_mutable_buffer_sequence<Buffers>::value;
+
+namespace detail {
+
+/// Sends share the type with receives, and never write through it.
+using part = std::span<std::byte>;
+
+/// A buffer sequence of any type, as the compiled code sees it.
+struct buffer_list {
+  std::span<const part> parts;
+  std::size_t size = 0;
+};
+
+template <class Buffers>
+consteval std::size_t usual_part_count() {
+  if constexpr (std::is_convertible_v<Buffers, asio::const_buffer>) {
+    return 1;
+  } else if constexpr (requires { std::tuple_size<Buffers>::value; }) {
+    return std::tuple_size_v<Buffers>;
+  } else {
+    return 16;
+  }
+}
+
+/// Holds the parts of a `buffer_list`. Only a long sequence of run-time length needs the heap.
+template <class Buffers>
+class flattened {
+ public:
+  explicit flattened(const Buffers& buffers) {
+    const auto first = asio::buffer_sequence_begin(buffers);
+    const auto count =
+        static_cast<std::size_t>(std::distance(first, asio::buffer_sequence_end(buffers)));
+    if (count > few_.size()) many_.resize(count);
+    const std::span<part> parts{count > few_.size() ? many_.data() : few_.data(), count};
+    list_.parts = parts;
+    for (auto next = first; part & each : parts) {
+      const asio::const_buffer buffer = *next++;
+      each = {static_cast<std::byte*>(const_cast<void*>(buffer.data())), buffer.size()};
+      list_.size += each.size();
+    }
+  }
+  flattened(const flattened&) = delete;
+  flattened& operator=(const flattened&) = delete;
+  ~flattened() = default;
+
+  [[nodiscard]] const buffer_list& list() const noexcept { return list_; }
+
+ private:
+  std::array<part, usual_part_count<Buffers>()> few_;
+  std::vector<part> many_;
+  buffer_list list_;
+};
+
+}  // namespace detail
+}  // namespace weft

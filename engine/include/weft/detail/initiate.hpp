@@ -1,0 +1,186 @@
+// Joins an operation to an Asio completion handler.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <tuple>
+#include <type_traits>
+#include <typeinfo>
+#include <utility>
+
+#include <asio/associated_allocator.hpp>
+#include <asio/associated_cancellation_slot.hpp>
+#include <asio/associated_executor.hpp>
+#include <asio/async_result.hpp>
+#include <asio/execution/outstanding_work.hpp>
+#include <asio/post.hpp>
+
+#include <weft/detail/operation.hpp>
+
+namespace weft::detail {
+
+/// Lives in a cancellation slot. It and its operation each tell the other when they go.
+class canceller {
+ public:
+  canceller(operation& subject, canceller*& known_as) noexcept
+      : subject_{&subject}, known_as_{&known_as} {
+    known_as = this;
+  }
+  canceller(const canceller&) = delete;
+  canceller& operator=(const canceller&) = delete;
+  ~canceller() {
+    if (subject_ != nullptr) *known_as_ = nullptr;
+  }
+
+  // An aborted operation has no effect, so every type of cancellation is honoured.
+  void operator()(asio::cancellation_type type) const {
+    if (subject_ != nullptr && type != asio::cancellation_type::none) subject_->cancel();
+  }
+  void forget() noexcept { subject_ = nullptr; }
+
+ private:
+  operation* subject_;
+  canceller** known_as_;
+};
+
+/// Whether `handler` belongs on `executor`, and so can be called directly from there.
+template <class Handler>
+bool runs_on(const asio::any_io_executor& executor, const Handler& handler) noexcept {
+  using own = asio::associated_executor_t<Handler, asio::any_io_executor>;
+  if constexpr (!std::is_same_v<own, asio::any_io_executor>) {
+    return executor.target_type() == typeid(own) &&
+           *executor.target<own>() == asio::get_associated_executor(handler, executor);
+  } else if constexpr (std::is_same_v<asio::associated_executor_t<Handler>, own>) {
+    return asio::get_associated_executor(handler, executor) == executor;
+  } else {
+    return true;  // It names no executor.
+  }
+}
+
+template <class Operation, class Handler>
+class with_handler final : public Operation {
+ public:
+  template <class... Args>
+  static void launch(Handler handler, std::chrono::nanoseconds limit, handle subject,
+                     Args&&... args) {
+    context& home = subject.held->home();
+    const bool foreign = !runs_on(home.executor, handler);
+    void* place = custom_allocator || foreign ? allocator_of(handler).allocate(1)
+                                              : home.blocks.take(sizeof(with_handler));
+    auto* made = new (place)
+        with_handler{std::move(handler), std::move(subject), std::forward<Args>(args)...};
+    made->limit = limit;
+    if (foreign) {
+      made->foreign = true;
+      made->work_.emplace(tracked(asio::get_associated_executor(made->handler_, home.executor)));
+    }
+    if (auto slot = asio::get_associated_cancellation_slot(made->handler_); slot.is_connected()) {
+      slot.template emplace<canceller>(*made, made->canceller_);
+    }
+    made->start();
+  }
+
+  void deliver() override {
+    if (!work_) return invoke();
+    const work executor = *work_;
+    asio::post(executor, [self = std::unique_ptr<with_handler, discarder>{this}]() mutable {
+      self.release()->invoke();
+    });
+  }
+
+  void discard() noexcept override {
+    const Handler handler = std::move(handler_);
+    const handle keeps_the_cache = this->target;
+    free(handler, keeps_the_cache.held->home());
+  }
+
+ private:
+  static constexpr bool custom_allocator =
+      !std::is_same_v<asio::associated_allocator_t<Handler>, std::allocator<void>> ||
+      alignof(Handler) > __STDCPP_DEFAULT_NEW_ALIGNMENT__;
+
+  static auto allocator_of(const Handler& handler) {
+    using traits = std::allocator_traits<asio::associated_allocator_t<Handler>>;
+    return typename traits::template rebind_alloc<with_handler>{
+        asio::get_associated_allocator(handler)};
+  }
+
+  template <class Executor>
+  static auto tracked(const Executor& executor) {
+    if constexpr (asio::execution::is_executor<Executor>::value) {
+      return asio::prefer(executor, asio::execution::outstanding_work.tracked);
+    } else {
+      return executor;
+    }
+  }
+  using work = decltype(tracked(
+      std::declval<asio::associated_executor_t<Handler, asio::any_io_executor>>()));
+
+  struct discarder {
+    void operator()(with_handler* unrun) const noexcept { unrun->discard(); }
+  };
+
+  template <class... Args>
+  explicit with_handler(Handler handler, Args&&... args)
+      : Operation{std::forward<Args>(args)...}, handler_{std::move(handler)} {}
+  ~with_handler() {
+    if (canceller_ != nullptr) canceller_->forget();
+  }
+
+  // The operation goes first, so that the handler's next one can have its memory.
+  void invoke() {
+    context& home = this->target.held->home();
+    Handler handler = std::move(handler_);
+    const std::error_code outcome = this->error;
+    auto results = this->take_results();
+    free(handler, home);
+    std::apply([&](auto&... each) { std::move(handler)(outcome, std::move(each)...); }, results);
+  }
+
+  void free(const Handler& handler, context& home) noexcept {
+    const bool cached = !custom_allocator && !this->foreign;
+    this->~with_handler();
+    if (cached) return home.blocks.give_back(this, sizeof(with_handler));
+    allocator_of(handler).deallocate(this, 1);
+  }
+
+  Handler handler_;
+  canceller* canceller_ = nullptr;
+  std::optional<work> work_;
+};
+
+/// Holds an operation's arguments until its token starts it.
+template <class Operation, class... Args>
+struct initiation {
+  using executor_type = asio::any_io_executor;
+  [[nodiscard]] executor_type get_executor() const noexcept {
+    return subject.held->home().executor;
+  }
+
+  template <class Handler>
+  void operator()(Handler&& handler, std::chrono::nanoseconds limit = operation::no_limit) && {
+    std::apply(
+        [&](Args&... each) {
+          with_handler<Operation, std::decay_t<Handler>>::launch(
+              std::forward<Handler>(handler), limit, std::move(subject), std::move(each)...);
+        },
+        args);
+  }
+
+  /// A deferred operation can be started more than once.
+  template <class... Rest>
+  void operator()(Rest&&... rest) const& {
+    initiation{*this}(std::forward<Rest>(rest)...);
+  }
+
+  handle subject;
+  std::tuple<Args...> args;
+};
+
+template <class Operation, class Token, class... Args>
+auto initiate(Token&& token, handle subject, Args... args) {
+  return asio::async_initiate<Token, typename Operation::signature>(
+      initiation<Operation, Args...>{std::move(subject), {std::move(args)...}}, token);
+}
+
+}  // namespace weft::detail

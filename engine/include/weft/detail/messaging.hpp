@@ -1,0 +1,176 @@
+// The operations that send and receive messages.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <tuple>
+
+#include <weft/detail/operation.hpp>
+#include <weft/match.hpp>
+#include <weft/memory/keyed_queue.hpp>
+
+namespace weft {
+
+struct receipt;
+class message;
+class arrival;
+
+namespace detail {
+
+class outgoing_transfer;
+class posted_receives;
+struct waiting_message;
+struct in_lane;
+
+/// A send or a flush. Those of one channel are also listed in the order of their start.
+class send_operation : public operation, public memory::list_hook<in_lane> {
+ public:
+  struct flush {};
+
+  send_operation(handle subject, std::uint64_t sent_tag) noexcept
+      : operation{std::move(subject)}, tag{sent_tag} {}
+  send_operation(handle subject, flush /*unused*/) noexcept
+      : operation{std::move(subject)}, is_flush{true} {}
+
+  void begin() final;
+  [[nodiscard]] bool withdraw() final;
+
+  buffer_list bytes;
+  std::uint64_t tag = 0;
+  bool is_flush = false;
+  outgoing_transfer* transfer = nullptr;  ///< Once the message has been offered.
+  std::uint64_t awaited_packets = 0;      ///< How many a flush needs the peer to hold.
+
+ protected:
+  ~send_operation() = default;
+};
+
+/// A message's bytes, in a block that goes back to its engine's cache from any thread.
+struct owned_bytes {
+  struct give_back {
+    void operator()(void* block) const noexcept { home->give_back_from_any_thread(block, size); }
+
+    memory::block_cache* home;
+    std::size_t size;
+  };
+
+  std::unique_ptr<void, give_back> block;
+  std::span<std::byte> bytes;
+};
+
+/// A message that a probe has claimed. Unless it is settled, it goes back to its place.
+class claim {
+ public:
+  claim() noexcept = default;
+  claim(handle source, waiting_message& claimed) noexcept
+      : source_{std::move(source)}, claimed_{&claimed} {}
+  claim(claim&& other) noexcept
+      : source_{std::move(other.source_)}, claimed_{std::exchange(other.claimed_, nullptr)} {}
+  claim& operator=(claim&& other) noexcept {
+    std::swap(source_, other.source_);
+    std::swap(claimed_, other.claimed_);
+    return *this;
+  }
+  ~claim() {
+    if (claimed_ != nullptr) give_up(false);
+  }
+
+  [[nodiscard]] waiting_message* get() const noexcept { return claimed_; }
+  void settle() noexcept { claimed_ = nullptr; }
+  /// From any thread. The message is thrown away if `discard`, and otherwise goes back.
+  void give_up(bool discard) noexcept;
+
+ private:
+  handle source_;
+  waiting_message* claimed_ = nullptr;
+};
+
+/// A receive of any kind. `tag` and `mask` say what it wants, and then `arrived_tag`, `size` and
+/// `source` what it got.
+class receive_operation : public operation, public memory::keyed_hooks<receive_operation> {
+ public:
+  enum class mode : std::uint8_t { into_buffer, owning, probe };
+
+  void begin() final;
+  [[nodiscard]] bool withdraw() final;
+
+  [[nodiscard]] match wanted() const noexcept { return {tag, mask}; }
+
+  const mode kind;
+  const std::uint64_t tag;
+  const std::uint64_t mask;
+  buffer_list bytes;
+  std::uint64_t rank = 0;                ///< The lowest has waited longest.
+  posted_receives* posted_in = nullptr;  ///< Null while a transfer holds the buffer.
+  bool of_claim = false;                 ///< It reads `claimed`, and matches nothing else.
+
+  std::uint64_t arrived_tag = 0;
+  std::size_t size = 0;
+  std::shared_ptr<lease> source;  ///< Set only if `target` names no peer.
+  claim claimed;
+  owned_bytes owned;
+
+ protected:
+  receive_operation(handle subject, mode how, match what) noexcept
+      : operation{std::move(subject)}, kind{how}, tag{what.tag}, mask{what.mask} {}
+  receive_operation(handle subject, mode how, claim read) noexcept
+      : receive_operation{std::move(subject), how, any_tag} {
+    of_claim = true;
+    claimed = std::move(read);
+  }
+  ~receive_operation() = default;
+
+  [[nodiscard]] handle take_source() noexcept {
+    if (target.held->leased() != nullptr) return std::move(target);
+    return {std::move(source), target.channel};
+  }
+};
+
+class buffer_receive : public receive_operation {
+ public:
+  using signature = void(std::error_code, receipt);
+
+  template <class Wanted>
+  buffer_receive(handle subject, Wanted what) noexcept
+      : receive_operation{std::move(subject), mode::into_buffer, std::move(what)} {}
+  inline std::tuple<receipt> take_results() noexcept;
+
+ protected:
+  ~buffer_receive() = default;
+};
+
+class owning_receive : public receive_operation {
+ public:
+  using signature = void(std::error_code, message);
+
+  template <class Wanted>
+  owning_receive(handle subject, Wanted what) noexcept
+      : receive_operation{std::move(subject), mode::owning, std::move(what)} {}
+  inline std::tuple<message> take_results() noexcept;
+
+ protected:
+  ~owning_receive() = default;
+};
+
+class probe : public receive_operation {
+ public:
+  using signature = void(std::error_code, arrival);
+
+  probe(handle subject, match what) noexcept
+      : receive_operation{std::move(subject), mode::probe, what} {}
+  inline std::tuple<arrival> take_results() noexcept;
+
+ protected:
+  ~probe() = default;
+};
+
+[[nodiscard]] bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
+                            std::error_code& error);
+/// True if `got` describes a message: a delivered one, or with an error, one that was not.
+[[nodiscard]] bool try_receive(const handle& target, match wanted, const buffer_list& space,
+                               receipt& got, std::error_code& error);
+
+}  // namespace detail
+}  // namespace weft

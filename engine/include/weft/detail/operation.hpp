@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <system_error>
+#include <tuple>
+
+#include <weft/detail/buffers.hpp>
+#include <weft/detail/handle.hpp>
+#include <weft/memory/intrusive_list.hpp>
+#include <weft/transport/timer.hpp>
+
+namespace weft::detail {
+
+struct unfinished;
+
+/// One asynchronous operation, from its start until its handler runs. Its plain hook is for
+/// whatever it waits in, and then for the engine's ready list.
+///
+/// A derived class says what the operation does. `with_handler` adds what it is owed to.
+class operation : public memory::list_hook<>, public memory::list_hook<unfinished> {
+ public:
+  static constexpr std::chrono::nanoseconds no_limit = std::chrono::nanoseconds::max();
+
+  using signature = void(std::error_code);
+
+  explicit operation(handle subject) noexcept : target{std::move(subject)} {}
+  operation(const operation&) = delete;
+  operation& operator=(const operation&) = delete;
+
+  /// Hands the operation to its engine.
+  void start();
+  /// Aborts it, or if a transfer holds its buffer, remembers the wish.
+  void cancel();
+
+  virtual void begin() = 0;
+  /// Takes the operation out of whatever it waits in. False if it must run to its end.
+  [[nodiscard]] virtual bool withdraw() { return true; }
+
+  /// Both free the operation; the first then runs its handler.
+  virtual void deliver() = 0;
+  virtual void discard() noexcept = 0;
+
+  /// The handler's arguments after the error.
+  static std::tuple<> take_results() noexcept { return {}; }
+
+  handle target;
+  std::error_code error;
+  std::chrono::nanoseconds limit = no_limit;
+  transport::timer deadline{expire, this};
+  bool done = false;
+  bool cancelled = false;
+
+  /// The handler has an executor of its own, so `start` and `cancel` may come from another thread.
+  bool foreign = false;
+  bool reachable = true;  ///< By a foreign `cancel`. Guarded by the inbox.
+
+ protected:
+  ~operation() = default;
+
+ private:
+  static void expire(void* self);
+};
+
+/// Gives an operation its `bytes`, and keeps the caller's sequence, which may own the memory.
+template <class Operation, class Buffers>
+class with_buffers : public Operation {
+ public:
+  template <class... Args>
+  with_buffers(handle subject, Buffers buffers, Args&&... args)
+      : Operation{std::move(subject), std::forward<Args>(args)...}, kept_{std::move(buffers)} {
+    this->bytes = parts_.list();
+  }
+
+ protected:
+  ~with_buffers() = default;
+
+ private:
+  Buffers kept_;
+  flattened<Buffers> parts_{kept_};
+};
+
+}  // namespace weft::detail

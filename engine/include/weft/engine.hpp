@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <weft/arrival.hpp>
+#include <weft/counters.hpp>
+#include <weft/listener.hpp>
+#include <weft/options.hpp>
+
+namespace weft {
+
+/// Moves messages from a coroutine on the application's executor, which must run one handler at a
+/// time: an `io_context` with one thread, or a strand. It starts no thread.
+///
+/// As a `receiver`, it takes messages from any of its peers.
+class engine : public receiver {
+ public:
+  explicit engine(const executor_type& executor, const options& chosen = {});
+  engine(engine&&) noexcept = default;
+  engine& operator=(engine&& other) noexcept;
+
+  /// Cancels every pending operation and closes every peer gracefully, so sends that have completed
+  /// go on draining for as long as the executor runs.
+  ~engine();
+
+  /// Binds `address`, such as `tcp://127.0.0.1:0`. Throws `std::system_error`. A host name is
+  /// looked up before this returns.
+  [[nodiscard]] listener listen(std::string_view address);
+
+  /// Completes with `(error_code, peer)`, within the peer timeout for each address of the host.
+  /// Cancelling aborts it at once.
+  template <class Token>
+  auto async_connect(std::string_view address, Token&& token) const {
+    return detail::initiate<detail::connect_operation>(std::forward<Token>(token),
+                                                       handle().checked(), std::string{address});
+  }
+
+  /// The receives from any peer on channel `number`.
+  [[nodiscard]] receiver channel(std::size_t number) const {
+    return receiver{handle_of_channel(number)};
+  }
+
+  [[nodiscard]] engine_counters counters() const;
+};
+
+}  // namespace weft

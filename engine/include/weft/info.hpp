@@ -1,0 +1,26 @@
+// What this build of weft is, and what it can use on this machine.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+struct transport_info {
+  std::string scheme;
+  bool usable = false;
+  std::string detail;  ///< What carries it, or why it cannot be used.
+};
+
+struct library_info {
+  std::string version;
+  unsigned wire_version = 0;  ///< Engines connect only if theirs are equal.
+  std::string asio_version;
+  std::string libfabric_version;  ///< Empty if libfabric cannot be loaded.
+  std::vector<transport_info> transports;
+};
+
+/// Loads libfabric to ask it, but binds and sends nothing.
+[[nodiscard]] library_info info();
+
+}  // namespace weft

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace weft {
+
+/// What the engine does when it finds nothing to do.
+enum class wait_mode : std::uint8_t {
+  adaptive,  ///< Polls briefly after traffic, then sleeps.
+  spin,      ///< Polls for as long as it has a peer, and so takes a whole core.
+  sleep,     ///< Sleeps at once.
+};
+
+/// The engine's constructor refuses a senseless value with `std::invalid_argument`, by name.
+struct options {
+  wait_mode wait = wait_mode::adaptive;
+
+  /// A peer that is silent for this long is lost. From 10 ms to a year.
+  std::chrono::nanoseconds peer_timeout = std::chrono::seconds{30};
+
+  /// The most memory that arrived and unread messages may take: over all peers, for one peer, and
+  /// on one channel of a peer. At least 256 KiB, 64 KiB and 64 KiB.
+  std::size_t receive_budget_bytes = std::size_t{1} << 30;
+  std::size_t peer_budget_bytes = 64 << 20;
+  std::size_t channel_window_bytes = 16 << 20;
+
+  /// How much is kept for one peer until it acknowledges. At least 64 KiB.
+  std::size_t send_window_bytes = 4 << 20;
+
+  /// The caps of each transport's send pools. At least 2 KiB, 64 KiB and 1.
+  std::size_t eager_pool_bytes = 16 << 20;
+  std::size_t max_pool_bytes = 128 << 20;
+  std::size_t user_fragments = 1024;
+
+  /// The largest message for which an owning receive allocates.
+  std::size_t owned_message_limit_bytes = 256 << 20;
+
+  /// Peers must prove that they hold the same. It never travels. Traffic is not encrypted.
+  std::string secret{};
+  /// Allows listening beyond loopback with no secret, so that anyone who reaches the port is a
+  /// peer.
+  bool allow_unauthenticated = false;
+};
+
+}  // namespace weft

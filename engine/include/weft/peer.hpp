@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include <weft/counters.hpp>
+#include <weft/detail/connecting.hpp>
+#include <weft/receiver.hpp>
+
+namespace weft {
+
+/// One channel of a connection to another engine.
+///
+/// A cheap, copyable handle. Pending operations, receipts, messages and arrivals are handles too,
+/// and dropping the last closes the peer gracefully. A handle may be destroyed on any thread, even
+/// after the engine. Operations start on the engine's executor; on an empty handle they throw
+/// `std::logic_error`.
+class peer : public receiver {
+ public:
+  /// The largest message that never waits for its receive.
+  static constexpr std::size_t eager_bytes = 16 << 10;
+
+  using receiver::receiver;
+
+  /// Sends `data`, whose memory must stay valid and unchanged until the handler runs. Completes
+  /// with `(error_code)`. Success means that the memory is free again; `async_flush` tells of
+  /// arrival. Above `eager_bytes`, a send may wait for its receive.
+  ///
+  /// Cancelling aborts the send at once, and it is never delivered, unless its bytes have begun to
+  /// move. Then it ends as that transfer does.
+  template <const_buffers Buffers, class Token>
+  auto async_send(std::uint64_t tag, const Buffers& data, Token&& token) const {
+    return detail::initiate<detail::with_buffers<detail::send_operation, Buffers>>(
+        std::forward<Token>(token), handle().checked(), data, tag);
+  }
+
+  /// Sends a copy of `data` if that needs no waiting and overtakes no send on this channel. False
+  /// and no error means: await instead.
+  template <const_buffers Buffers>
+  bool try_send(std::uint64_t tag, const Buffers& data, std::error_code& error) const {
+    return detail::try_send(handle().checked(), tag, detail::flattened{data}.list(), error);
+  }
+
+  /// Completes with `(error_code)` once the peer's engine holds every send that has completed, on
+  /// any channel, and every send started before on this one. Cancelling ends only the wait.
+  template <class Token>
+  auto async_flush(Token&& token) const {
+    return detail::initiate<detail::send_operation>(std::forward<Token>(token), handle().checked(),
+                                                    detail::send_operation::flush{});
+  }
+
+  /// Closes all channels, in both directions, once the pending sends have ended. Completes with
+  /// `(error_code)`: success if the peer's engine holds every send that was not cancelled. The
+  /// other side's sends that no receive has matched fail with `eof`. Cancelling ends only the wait.
+  template <class Token>
+  auto async_close(Token&& token) const {
+    return detail::initiate<detail::end_operation>(std::forward<Token>(token), handle().checked(),
+                                                   detail::end_operation::role::close);
+  }
+
+  /// Completes with `(error_code)` when the connection has ended: with success if either side
+  /// closed it, and otherwise with the cause. Cancelling ends only the wait.
+  template <class Token>
+  auto async_wait_closed(Token&& token) const {
+    return detail::initiate<detail::end_operation>(std::forward<Token>(token), handle().checked(),
+                                                   detail::end_operation::role::watch);
+  }
+
+  /// The same peer on channel `number`, from 0 to 65535, which has its own matching and credit.
+  [[nodiscard]] peer channel(std::size_t number) const { return peer{handle_of_channel(number)}; }
+
+  /// Of all channels together.
+  [[nodiscard]] peer_counters counters() const;
+
+  explicit operator bool() const noexcept { return handle().held != nullptr; }
+
+  /// Whether both name the same connection, on whichever channels.
+  friend bool operator==(const peer& left, const peer& right) noexcept {
+    return left.handle().held == right.handle().held;
+  }
+
+ private:
+  friend struct std::hash<peer>;
+  friend class arrival;
+};
+
+/// What a receive into a buffer got.
+struct receipt {
+  std::uint64_t tag = 0;
+  std::size_t size = 0;
+  peer source;  ///< On the channel that the message came by.
+};
+
+template <mutable_buffers Buffers>
+std::optional<receipt> receiver::try_receive(match wanted, const Buffers& space,
+                                             std::error_code& error) const {
+  std::optional<receipt> got{std::in_place};
+  if (!detail::try_receive(handle_.checked(), wanted, detail::flattened{space}.list(), *got,
+                           error)) {
+    got.reset();
+  }
+  return got;
+}
+
+inline std::tuple<receipt> detail::buffer_receive::take_results() noexcept {
+  return receipt{arrived_tag, size, peer{take_source()}};
+}
+
+}  // namespace weft
+
+template <>
+struct std::hash<weft::peer> {
+  std::size_t operator()(const weft::peer& hashed) const noexcept {
+    return std::hash<const void*>{}(hashed.handle().held.get());
+  }
+};

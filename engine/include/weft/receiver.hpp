@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include <weft/detail/initiate.hpp>
+#include <weft/detail/messaging.hpp>
+#include <weft/match.hpp>
+
+namespace weft {
+
+/// The receives of one channel: from one peer if this is a `peer`, and from all if it is an
+/// `engine` or one of its channels.
+///
+/// Messages match in the order sent, and the oldest waiting receive wins. Once a peer has ended and
+/// no message of its matches, a receive bound to it ends with `asio::error::eof` or
+/// `errc::peer_lost`; one for any peer goes on waiting.
+///
+/// Cancelling a receive aborts it at once, with nothing consumed, unless a large message is already
+/// moving into it. Then it ends as that transfer does.
+class receiver {
+ public:
+  using executor_type = asio::any_io_executor;
+
+  receiver() noexcept = default;
+  explicit receiver(detail::handle subject) noexcept : handle_{std::move(subject)} {}
+
+  /// Receives into `space`, whose memory must stay valid until the handler runs. Completes with
+  /// `(error_code, receipt)`. A message that does not fit gives `errc::message_too_large`, is
+  /// described by the receipt, and stays queued.
+  template <mutable_buffers Buffers, class Token>
+  auto async_receive(match wanted, const Buffers& space, Token&& token) const {
+    return detail::initiate<detail::with_buffers<detail::buffer_receive, Buffers>>(
+        std::forward<Token>(token), handle_.checked(), space, wanted);
+  }
+
+  /// Receives into memory that the result owns. Completes with `(error_code, message)`. A message
+  /// over `options::owned_message_limit_bytes` gives `errc::message_too_large`, and stays queued.
+  template <class Token>
+  auto async_receive(match wanted, Token&& token) const {
+    return detail::initiate<detail::owning_receive>(std::forward<Token>(token), handle_.checked(),
+                                                    wanted);
+  }
+
+  /// Claims a message without reading it. Completes with `(error_code, arrival)`.
+  template <class Token>
+  auto async_probe(match wanted, Token&& token) const {
+    return detail::initiate<detail::probe>(std::forward<Token>(token), handle_.checked(), wanted);
+  }
+
+  /// Receives a message that has wholly arrived and that no waiting receive wants. Nothing and no
+  /// error means: await instead. Look at `error` first, since with `errc::message_too_large` the
+  /// receipt describes a message that was not delivered.
+  template <mutable_buffers Buffers>
+  std::optional<receipt> try_receive(match wanted, const Buffers& space,
+                                     std::error_code& error) const;
+
+  [[nodiscard]] executor_type get_executor() const {
+    return handle_.checked().held->home().executor;
+  }
+
+ protected:
+  [[nodiscard]] const detail::handle& handle() const noexcept { return handle_; }
+  /// Throws `std::out_of_range` past 65535.
+  [[nodiscard]] detail::handle handle_of_channel(std::size_t number) const;
+
+ private:
+  detail::handle handle_;
+};
+
+}  // namespace weft

@@ -1,0 +1,17 @@
+// All of weft's public interface.
+#pragma once
+
+#include <asio/error.hpp>
+
+#include <weft/arrival.hpp>
+#include <weft/counters.hpp>
+#include <weft/engine.hpp>
+#include <weft/error.hpp>
+#include <weft/info.hpp>
+#include <weft/listener.hpp>
+#include <weft/match.hpp>
+#include <weft/message.hpp>
+#include <weft/options.hpp>
+#include <weft/peer.hpp>
+#include <weft/receiver.hpp>
+#include <weft/timeout.hpp>

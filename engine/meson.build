@@ -1,0 +1,33 @@
+engine_include = include_directories('include')
+
+engine_lib = static_library(
+  'weft-engine',
+  'src/acceptor.cpp',
+  'src/alarm.cpp',
+  'src/connection.cpp',
+  'src/core.cpp',
+  'src/dialling.cpp',
+  'src/engine.cpp',
+  'src/frame_reader.cpp',
+  'src/frame_writer.cpp',
+  'src/inbound.cpp',
+  'src/inbound_lane.cpp',
+  'src/inbox.cpp',
+  'src/matching.cpp',
+  'src/operations.cpp',
+  'src/outbound.cpp',
+  'src/progress.cpp',
+  'src/receive_window.cpp',
+  'src/transfer_receiver.cpp',
+  'src/transfer_sender.cpp',
+  'src/validation.cpp',
+  cpp_args: version_define,
+  include_directories: engine_include,
+  dependencies: [serial_dep, transport_dep, asio, fmt],
+)
+
+weft_dep = declare_dependency(
+  include_directories: engine_include,
+  link_with: engine_lib,
+  dependencies: [serial_dep, transport_dep, asio, fmt],
+)

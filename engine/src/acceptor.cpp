@@ -1,0 +1,45 @@
+#include "acceptor.hpp"
+
+#include <algorithm>
+
+#include <asio/error.hpp>
+
+#include "core.hpp"
+
+namespace weft::detail {
+namespace {
+
+// A server that uses only any-peer receives never accepts. Past this many waiting peers, those that
+// have ended with nothing unread are forgotten.
+constexpr std::size_t most_kept = 1024;
+
+}  // namespace
+
+acceptor::acceptor(core& engine, const transport::address& local)
+    : engine_{engine}, prune_at_{most_kept}, port_{engine.networks.listen(local, *this)} {}
+
+acceptor::~acceptor() {
+  for (operation& pending : accepts_) engine_.complete(pending, asio::error::operation_aborted);
+}
+
+void acceptor::start(accept_operation& accept) {
+  if (unaccepted_.empty()) return accepts_.push_back(accept);
+  accept.connected = std::move(unaccepted_.front());
+  unaccepted_.pop_front();
+  engine_.complete(accept);
+}
+
+bool acceptor::has_room() { return engine_.has_room_for_a_peer(); }
+
+void acceptor::accept(std::unique_ptr<transport::session> dialled) {
+  unaccepted_.push_back(engine_.adopt(std::move(dialled), nullptr).lease());
+  if (operation* pending = accepts_.pop_front()) start(static_cast<accept_operation&>(*pending));
+
+  if (unaccepted_.size() < prune_at_) return;
+  std::erase_if(unaccepted_, [](const std::shared_ptr<lease>& each) {
+    return !each->leased()->has_session() && each->leased()->in.unread_bytes() == 0;
+  });
+  prune_at_ = std::max(most_kept, 2 * unaccepted_.size());
+}
+
+}  // namespace weft::detail

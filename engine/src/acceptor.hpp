@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+
+#include <weft/detail/connecting.hpp>
+#include <weft/transport/network.hpp>
+
+namespace weft::detail {
+
+class core;
+
+/// A listener's port, and the peers and accepts that wait for each other there.
+class acceptor final : transport::session_acceptor {
+ public:
+  /// Throws `std::system_error`.
+  acceptor(core& engine, const transport::address& local);
+  acceptor(const acceptor&) = delete;
+  acceptor& operator=(const acceptor&) = delete;
+  ~acceptor();
+
+  [[nodiscard]] transport::address bound() const { return port_->bound(); }
+  void start(accept_operation& accept);
+
+ private:
+  bool has_room() override;
+  void accept(std::unique_ptr<transport::session> dialled) override;
+
+  core& engine_;
+  std::deque<std::shared_ptr<lease>> unaccepted_;
+  std::size_t prune_at_;
+  memory::intrusive_list<operation> accepts_;
+  std::unique_ptr<transport::listening> port_;
+};
+
+}  // namespace weft::detail

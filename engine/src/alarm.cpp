@@ -1,0 +1,78 @@
+#include "alarm.hpp"
+
+#include <atomic>
+#include <typeinfo>
+
+#include <asio/bind_executor.hpp>
+#include <asio/dispatch.hpp>
+#include <asio/strand.hpp>
+
+namespace weft::detail {
+namespace {
+
+using loop_executor = asio::io_context::executor_type;
+
+template <class Executor>
+const Executor* as(const asio::any_io_executor& erased) noexcept {
+  return erased.target_type() == typeid(Executor) ? erased.target<Executor>() : nullptr;
+}
+
+std::optional<loop_executor> loop_under(const asio::any_io_executor& executor) {
+  if (const auto* plain = as<loop_executor>(executor)) return *plain;
+  if (const auto* strand = as<asio::strand<loop_executor>>(executor)) {
+    return strand->get_inner_executor();
+  }
+  if (const auto* strand = as<asio::strand<asio::any_io_executor>>(executor)) {
+    return loop_under(strand->get_inner_executor());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+// What the handlers share with the alarm.
+struct alarm::waits {
+  std::function<void()> ring;
+  std::atomic<int> on_timer = 0;
+  std::atomic<bool> on_descriptor = false;
+};
+
+alarm::alarm(const asio::any_io_executor& executor, int descriptor, std::function<void()> ring)
+    : waits_{std::make_shared<waits>(std::move(ring))},
+      executor_{executor},
+      loop_{loop_under(executor)},
+      timer_{executor},
+      descriptor_{loop_ ? *loop_ : executor, descriptor} {}
+
+alarm::~alarm() { descriptor_.release(); }
+
+void alarm::set(transport::instant deadline) {
+  if (!waits_->on_descriptor.exchange(true)) watch_descriptor();
+  if (deadline == transport::instant::max()) {
+    timer_.cancel();
+  } else if (waits_->on_timer == 0 || deadline < timer_.expiry()) {
+    timer_.expires_at(deadline);
+    ++waits_->on_timer;
+    timer_.async_wait([shared = waits_](std::error_code /*cancelled*/) {
+      if (--shared->on_timer == 0) shared->ring();
+    });
+  }
+}
+
+void alarm::clear() {
+  timer_.cancel();
+  descriptor_.cancel();
+}
+
+void alarm::watch_descriptor() {
+  // The handler restores the count before anything else can lower it, so not behind a strand.
+  descriptor_.async_wait(asio::posix::descriptor_base::wait_read,
+                         [shared = waits_, loop = loop_, executor = executor_](std::error_code) {
+                           if (loop) loop->on_work_started();
+                           shared->on_descriptor = false;
+                           asio::dispatch(executor, [shared] { shared->ring(); });
+                         });
+  if (loop_) loop_->on_work_finished();
+}
+
+}  // namespace weft::detail

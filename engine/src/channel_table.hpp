@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <ranges>
+#include <utility>
+
+namespace weft::detail {
+
+/// One `Lane` for each channel in use. Lanes never move, and the last one used is found at once.
+template <class Lane>
+class channel_table {
+ public:
+  /// Null if there is none.
+  [[nodiscard]] Lane* find(std::uint16_t channel) noexcept {
+    if (channel == recent_channel_) return recent_;
+    const auto found = lanes_.find(channel);
+    if (found == lanes_.end()) return nullptr;
+    recent_channel_ = channel;
+    return recent_ = &found->second;
+  }
+
+  /// Makes the lane from `args` if there is none.
+  template <class... Args>
+  Lane& get(std::uint16_t channel, Args&&... args) {
+    if (Lane* known = find(channel)) return *known;
+    return lanes_.try_emplace(channel, std::forward<Args>(args)...).first->second;
+  }
+
+  [[nodiscard]] auto all() noexcept { return std::views::values(lanes_); }
+
+ private:
+  std::map<std::uint16_t, Lane> lanes_;
+  Lane* recent_ = nullptr;
+  int recent_channel_ = -1;
+};
+
+}  // namespace weft::detail

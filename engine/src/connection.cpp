@@ -1,0 +1,198 @@
+#include "connection.hpp"
+
+#include <utility>
+
+#include <asio/error.hpp>
+
+#include <weft/error.hpp>
+
+#include "core.hpp"
+#include "dialling.hpp"
+
+namespace weft::detail {
+namespace {
+
+using phase = transport::session::phase;
+
+// Only a peer that asks without ever listening can make this many control frames wait.
+constexpr std::size_t largest_backlog_bytes = 64 << 20;
+
+}  // namespace
+
+connection::connection(core& engine, std::unique_ptr<transport::session> carrier,
+                       dialling* dialled_by)
+    : engine_{engine},
+      session_{std::move(carrier)},
+      funds_{engine.settings.peer_budget_bytes, &engine.funds},
+      writer{*session_, *this},
+      dialled_by_{dialled_by} {
+  engine_.funds.reserve(cost_bytes - base_window_bytes);
+  [[maybe_unused]] const bool opened = in.lane(0).window.open(base_window_bytes);
+  assert(opened);
+  session_->observe(*this);
+  schedule();
+}
+
+connection::~connection() { assert(!has_session()); }
+
+memory::registrar* connection::direct_access() const noexcept {
+  return session_is(phase::open) ? session_->direct_access() : nullptr;
+}
+
+std::shared_ptr<lease> connection::lease() {
+  auto held = lease_.lock();
+  if (!held) {
+    lease_ = held = engine_.make_lease(this);
+    ++leases_;
+  }
+  return held;
+}
+
+void connection::on_lease_ended() {
+  if (--leases_ == 0) close();
+}
+
+void connection::on_activity() {
+  if (session_is(phase::ended) && !lost_) {
+    writer.detach();
+    lost_ = session_->error() ? session_->error() : asio::error::eof;
+    // The last packets may yet show that the peer had closed.
+    out.refuse_new(closing_received_ ? asio::error::eof : lost_);
+  }
+  schedule();
+}
+
+void connection::on_tick() {
+  out.on_tick();
+  in.on_tick();
+  if (!transfers_in.on_tick()) drop(errc::peer_lost);
+  if (in.starves_a_sender()) schedule();  // Other peers may have freed some budget.
+}
+
+void connection::take_in() {
+  if (!has_session()) return;
+  if (dialled_by_ != nullptr && session_is(phase::open)) {
+    std::exchange(dialled_by_, nullptr)->on_connected(lease());
+  }
+  if (dialled_by_ != nullptr) return;
+  reader.read(unmatched::leave);
+  take_acknowledgement();
+}
+
+void connection::take_acknowledgement() {
+  if (!transfers_out.awaits_acknowledgement() && !out.awaits_acknowledgement()) return;
+  acknowledged_ = session_->acknowledged();
+  transfers_out.on_acknowledged(acknowledged_);
+  out.on_acknowledged(acknowledged_);
+}
+
+void connection::end_turn() {
+  if (session_is(phase::open)) reader.end_turn();
+  if (session_is(phase::open)) send();
+  if (session_is(phase::ended)) wind_up();
+  if (!has_session()) report_end();
+}
+
+void connection::send() {
+  in.end_turn();
+  if (transfers_out.send_burst(*session_)) engine_.note_traffic();
+  const bool more = out.end_turn();
+  const bool closing = closing_sent_ || closing_received_;
+  if (closing && out.idle() && transfers_out.idle() && !std::exchange(fin_sent_, true)) {
+    writer.control(fin_frame{});
+  }
+  writer.end_turn();
+  if (writer.backlog_bytes() > largest_backlog_bytes) return drop(errc::protocol_violation);
+
+  if (out.awaits_acknowledgement() || fin_sent_) {
+    session_->solicit_acknowledgement();
+    take_acknowledgement();
+  }
+  if (fin_sent_ && fin_received_ && writer.backlog_bytes() == 0) session_->finish();
+  session_->end_turn();
+  if (more || transfers_out.can_go_on(*session_)) schedule();
+}
+
+void connection::close() {
+  schedule();
+  if (std::exchange(closing_sent_, true)) return;
+  out.refuse_new(errc::closed);
+  in.void_offers(waiting_message::form::closed);
+  writer.control(closing_frame{});
+}
+
+void connection::on_closing() {
+  closing_received_ = true;
+  out.refuse_new(asio::error::eof);
+  out.fail_unsent(asio::error::eof);
+  transfers_out.fail_offered(asio::error::eof);
+}
+
+void connection::on_fin() {
+  fin_received_ = true;
+  in.void_offers(waiting_message::form::lost);
+  in.finish(asio::error::eof);
+}
+
+void connection::await_end(end_operation& waiting) {
+  awaiting_end_.push_back(waiting);
+  waiting.part_played == end_operation::role::close ? close() : schedule();
+}
+
+void connection::drop(std::error_code why) noexcept {
+  if (has_session()) session_->end(why);
+}
+
+void connection::abort() {
+  dialled_by_ = nullptr;
+  reader.give_up();
+  drop(asio::error::operation_aborted);
+  end_turn();
+}
+
+void connection::wind_up() {
+  in.void_offers(closing_sent_ ? waiting_message::form::closed : waiting_message::form::lost);
+  reader.read_to_the_end();
+  if (fin_received_) lost_ = asio::error::eof;
+  in.finish(lost_);
+
+  acknowledged_ = session_->acknowledged();
+  transfers_out.on_acknowledged(acknowledged_);
+  transfers_out.fail_all(lost_);
+  out.fail_unsent(lost_);
+  out.refuse_all(closing_sent_ ? errc::closed : lost_);
+
+  traffic = counters();
+  traffic.queued_bytes = 0;
+  session_.reset();
+  engine_.funds.release(cost_bytes - base_window_bytes);
+  engine_.on_session_ended();
+  if (dialled_by_ != nullptr) std::exchange(dialled_by_, nullptr)->on_failed(lost_);
+}
+
+void connection::report_end() {
+  out.fail_flushes(acknowledged_, lost_);
+  const std::error_code undelivered = acknowledged_ < out.packets() ? lost_ : out.failure();
+  for (operation& each : awaiting_end_) {
+    const bool closes = static_cast<end_operation&>(each).part_played == end_operation::role::close;
+    const std::error_code unclosed = fin_received_ ? std::error_code{} : lost_;
+    engine_.complete(each, closes ? undelivered : unclosed);
+  }
+}
+
+peer_counters connection::counters() const noexcept {
+  peer_counters result = traffic;
+  result.unread_bytes = in.unread_bytes();
+  if (!has_session()) return result;
+  const transport::session_counters below = session_->counters();
+  result.packets_sent = below.packets_sent;
+  result.packets_received = below.packets_received;
+  result.retransmits = below.retransmits;
+  result.duplicates = below.duplicates;
+  result.resumes = below.resumes;
+  result.queued_bytes = below.queued_bytes;
+  result.round_trip = below.round_trip;
+  return result;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <weft/counters.hpp>
+#include <weft/options.hpp>
+#include <weft/transport/hub.hpp>
+
+#include "acceptor.hpp"
+#include "connection.hpp"
+#include "inbox.hpp"
+
+namespace weft::detail {
+
+/// Runs a core's turns: `progress` on an Asio executor, or a simulation.
+class driver {
+ public:
+  using hosts_found = std::function<void(std::vector<std::string>)>;
+
+  /// Sets the core's time, and has a turn run soon.
+  virtual void wake() = 0;
+  virtual void wake_from_any_thread() = 0;
+  virtual void read_clock() = 0;
+  /// Calls `found` later, with the numeric addresses of `host`, or with none.
+  virtual void look_up(const std::string& host, hosts_found found) = 0;
+
+ protected:
+  ~driver() = default;
+};
+
+/// An engine, but for its loop. It reads no clock and never waits. One pass of its driver is
+///
+///   take_in();  while (has_ready()) run_next();  end_turn();
+class core final : public context, public std::enable_shared_from_this<core> {
+ public:
+  core(const options& chosen, transport::random_source random, transport::hub::opener open,
+       driver& runner);
+  core(const core&) = delete;
+  core& operator=(const core&) = delete;
+  ~core();
+
+  [[nodiscard]] static core& of(const handle& subject) noexcept {
+    return static_cast<core&>(subject.held->home());
+  }
+
+  // For the driver.
+
+  /// Polls the networks, reads what came and runs timers. True if anything happened.
+  bool take_in();
+  [[nodiscard]] bool has_ready() const noexcept { return !ready_.empty(); }
+  /// Runs one handler, and passes on what it throws.
+  void run_next();
+  /// Sends what the handlers have left, and what the connections owe.
+  void end_turn();
+
+  /// Whether another pass would do something, even if nothing more arrives.
+  [[nodiscard]] bool has_work() const noexcept {
+    return has_ready() || !scheduled_.empty() || inbox_.has_mail();
+  }
+  /// Whether messages have moved or handlers have run since the last call. Heartbeats do not count.
+  [[nodiscard]] bool consume_traffic() noexcept { return std::exchange(traffic_, false); }
+  /// Whether it must keep the application's loop running.
+  [[nodiscard]] bool busy() const noexcept {
+    return sessions_ > 0 || !unfinished_.empty() || networks.greeting();
+  }
+  [[nodiscard]] bool has_peers() const noexcept { return sessions_ > 0; }
+  [[nodiscard]] bool listening() const noexcept { return !acceptors_.empty(); }
+  /// Whether the engine and all its handles are gone, and its peers have ended.
+  [[nodiscard]] bool finished() const noexcept { return leases_ == 0 && !busy() && !has_work(); }
+  /// From now on a change calls the driver's `wake`.
+  void fall_asleep() noexcept { awake_ = false; }
+  void stay_awake() noexcept { awake_ = true; }
+
+  /// Closes every link, so that nothing touches a user's buffer again. The driver is not used
+  /// again.
+  void shut_down();
+  /// Then destroys the handlers, which may own those buffers.
+  void discard_operations() noexcept;
+
+  // For the public interface.
+
+  /// Comes first in every call from outside a pass.
+  void enter() {
+    if (!awake_ || inbox_.has_mail()) catch_up();
+  }
+  /// Held for each of the driver's turns, and by the calls that are safe on any thread.
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
+  /// The same, but lets any other thread that is waiting go first.
+  [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_for_turn();
+
+  void start(operation& started);
+  void cancel(operation& cancelled);
+  bool post(const inbox::request& asked) { return inbox_.post(asked); }
+
+  [[nodiscard]] std::shared_ptr<acceptor> listen(const transport::address& local);
+  void stop_listening(const acceptor& closed);
+  /// The `engine` is gone: nothing new starts, and the peers close.
+  void abandon();
+  [[nodiscard]] bool abandoned() const noexcept { return abandoned_; }
+
+  [[nodiscard]] engine_counters counters() const noexcept;
+
+  // For its parts.
+
+  [[nodiscard]] transport::instant now() const noexcept { return shared.timers.now(); }
+  [[nodiscard]] std::uint64_t next_rank() noexcept { return ++rank_; }
+  void note_traffic() noexcept { traffic_ = true; }
+
+  void complete(operation& ended, std::error_code error = {}) noexcept {
+    ended.error = error;
+    ended.done = true;
+    ended.deadline.cancel();
+    memory::unlink<void>(ended);
+    memory::unlink<unfinished>(ended);
+    ready_.push_back(ended);
+  }
+
+  void schedule(connection& changed) noexcept {
+    if (!memory::linked<scheduled>(changed)) scheduled_.push_back(changed);
+  }
+
+  [[nodiscard]] bool has_room_for_a_peer() const noexcept {
+    return funds.has_room(connection::cost_bytes);
+  }
+  connection& adopt(std::unique_ptr<transport::session> carrier, dialling* dialled_by);
+  void on_session_ended() noexcept { --sessions_; }
+  [[nodiscard]] std::shared_ptr<lease> make_lease(connection* leased);
+  void look_up(const std::string& host, driver::hosts_found found) {
+    driver_->look_up(host, std::move(found));
+  }
+
+  [[nodiscard]] mailbox<of_engine>& any_peer(std::uint16_t channel) {
+    return any_peer_.get(channel);
+  }
+
+  const options settings;
+  transport::environment shared;
+  transport::hub networks;
+  budget funds;
+  memory::intrusive_list<frame_reader> readers;  ///< Those that have input.
+
+ private:
+  void catch_up();
+  void read_mail();
+  void destroy(connection& finished) noexcept;
+
+  driver* driver_;  // Null once shut down.
+  inbox inbox_;
+  std::vector<inbox::request> mail_;
+  std::recursive_mutex mutex_;
+  std::atomic<unsigned> waiting_for_mutex_ = 0;
+
+  memory::intrusive_list<operation, unfinished> unfinished_;
+  memory::intrusive_list<operation> ready_;
+
+  channel_table<mailbox<of_engine>> any_peer_;
+  memory::intrusive_list<connection> connections_;  // Owned.
+  memory::intrusive_list<connection, scheduled> scheduled_;
+  std::vector<std::shared_ptr<acceptor>> acceptors_;
+  traffic_counters of_past_peers_;
+
+  std::uint64_t rank_ = 0;
+  std::size_t sessions_ = 0;
+  std::size_t leases_ = 0;
+  bool awake_ = false;
+  bool traffic_ = false;
+  bool abandoned_ = false;
+};
+
+inline void connection::schedule() noexcept { engine_.schedule(*this); }
+
+}  // namespace weft::detail

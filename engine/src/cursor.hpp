@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <cassert>
+#include <cstddef>
+#include <span>
+
+#include <weft/detail/buffers.hpp>
+
+namespace weft::detail {
+
+/// A position in the first `size` bytes of a buffer list.
+class cursor {
+ public:
+  cursor() noexcept = default;
+  cursor(const buffer_list& bytes, std::size_t size) noexcept
+      : next_{bytes.parts.data()}, left_{size} {
+    assert(size <= bytes.size);
+  }
+  explicit cursor(const buffer_list& bytes) noexcept : cursor{bytes, bytes.size} {}
+
+  [[nodiscard]] std::size_t left() const noexcept { return left_; }
+
+  /// The contiguous bytes from here on. Empty only at the end.
+  [[nodiscard]] part run() noexcept {
+    while (run_.empty() && left_ > 0) {
+      run_ = next_->first(std::min(next_->size(), left_));
+      ++next_;
+    }
+    return run_;
+  }
+
+  void skip(std::size_t count) noexcept {
+    walk(count, [](part /*passed*/) {});
+  }
+  void read(std::byte* to, std::size_t count) noexcept {
+    walk(count, [&](part piece) { to = std::ranges::copy(piece, to).out; });
+  }
+  void write(std::span<const std::byte> from) noexcept {
+    walk(from.size(), [at = from.data()](part piece) mutable {
+      std::copy_n(at, piece.size(), piece.data());
+      at += piece.size();
+    });
+  }
+
+ private:
+  template <class Visit>
+  void walk(std::size_t count, Visit visit) noexcept {
+    assert(count <= left_);
+    while (count > 0) {
+      const std::size_t step = std::min(run().size(), count);
+      visit(run_.first(step));
+      run_ = run_.subspan(step);
+      left_ -= step;
+      count -= step;
+    }
+  }
+
+  const part* next_ = nullptr;
+  part run_;
+  std::size_t left_ = 0;
+};
+
+/// A list of the one part `bytes`, which must outlive it.
+[[nodiscard]] inline buffer_list list_of(const part& bytes) noexcept {
+  return {{&bytes, 1}, bytes.size()};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,55 @@
+#include "dialling.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <weft/error.hpp>
+
+#include "core.hpp"
+
+namespace weft::detail {
+
+void dialling::begin() try {
+  remote_ = transport::address::parse(connect_->address);
+  if (!remote_.needs_lookup()) return on_looked_up({remote_.host});
+  engine_.look_up(remote_.host, [waiting = weak_from_this()](std::vector<std::string> hosts) {
+    if (const auto self = waiting.lock()) self->on_looked_up(std::move(hosts));
+  });
+} catch (const std::system_error& failure) {
+  on_failed(failure.code());
+}
+
+void dialling::abandon() {
+  connect_ = nullptr;
+  if (trying_ != nullptr) std::exchange(trying_, nullptr)->abort();
+}
+
+void dialling::on_looked_up(std::vector<std::string> hosts) {
+  if (connect_ == nullptr) return;
+  untried_ = std::move(hosts);
+  std::ranges::reverse(untried_);
+  on_failed(errc::host_not_found);
+}
+
+void dialling::on_connected(std::shared_ptr<lease> peer) {
+  connect_->connected = std::move(peer);
+  engine_.complete(*std::exchange(connect_, nullptr));
+}
+
+void dialling::on_failed(std::error_code why) {
+  trying_ = nullptr;
+  while (!untried_.empty()) {
+    remote_.host = std::move(untried_.back());
+    untried_.pop_back();
+    try {
+      if (!engine_.has_room_for_a_peer()) throw std::system_error{errc::budget_exhausted};
+      trying_ = &engine_.adopt(engine_.networks.dial(remote_), this);
+      return;
+    } catch (const std::system_error& failure) {
+      why = failure.code();
+    }
+  }
+  engine_.complete(*std::exchange(connect_, nullptr), why);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,165 @@
+#include "frame_reader.hpp"
+
+#include <utility>
+
+#include <weft/error.hpp>
+
+#include "connection.hpp"
+#include "core.hpp"
+
+namespace weft::detail {
+namespace {
+
+constexpr std::size_t most_bytes_per_read = 256 << 10;
+// A slow reader holds up the frames behind its messages for no longer than this per packet.
+constexpr transport::duration longest_in_a_packet = std::chrono::microseconds{500};
+
+// Decodes a `Frame` off `body` and passes it to `handle`, which may return a verdict.
+template <class Frame, class Handle>
+verdict with(std::span<const std::byte>& body, Handle handle) {
+  const auto frame = serial::take<Frame>(body);
+  if (!frame) return verdict::violation;
+  if constexpr (std::is_void_v<decltype(handle(*frame))>) {
+    handle(*frame);
+    return verdict::taken;
+  } else {
+    return handle(*frame);
+  }
+}
+
+}  // namespace
+
+bool frame_reader::next_packet() {
+  if (home_.has_session() && !given_up_) rest_ = home_.session().next_packet();
+  if (rest_.empty()) {
+    unlink();
+    return false;
+  }
+  bytes_read_ += rest_.size();
+  core& engine = home_.engine();
+  packet_time_ = engine.now();
+  engine.note_traffic();
+  if (!linked()) engine.readers.push_back(*this);
+  home_.schedule();
+  return true;
+}
+
+void frame_reader::read(unmatched policy) {
+  const std::size_t enough = bytes_read_ + most_bytes_per_read;
+  while ((!rest_.empty() || (bytes_read_ < enough && next_packet())) && read_frame(policy)) {
+  }
+}
+
+void frame_reader::read_to_the_end() {
+  while (fill() && read_frame(unmatched::store)) {
+  }
+  unlink();
+}
+
+bool frame_reader::read_frame(unmatched policy) {
+  auto body = rest_;
+  verdict result = verdict::taken;
+  if (home_.in.assembling()) {
+    home_.in.assemble(body);
+  } else {
+    const frame_type type = serial::take<frame_type>(body).value_or(frame_type{});
+    result = dispatch(type, body, policy);
+  }
+  if (result == verdict::taken) {
+    rest_ = body;
+    progressed_ = true;
+  } else if (result == verdict::violation) {
+    give_up();
+    home_.drop(errc::protocol_violation);
+  }
+  return result == verdict::taken;
+}
+
+verdict frame_reader::dispatch(frame_type type, std::span<const std::byte>& body,
+                               unmatched policy) {
+  inbound& in = home_.in;
+  transfer_sender& out = home_.transfers_out;
+  switch (type) {
+    case frame_type::message:
+      return with<message_frame>(body, [&](auto& it) { return in.on_message(it, body, policy); });
+    case frame_type::offer:
+      return with<offer_frame>(body, [&](auto& it) { return in.on_offer(it, policy); });
+    case frame_type::withdraw:
+      return with<withdraw_frame>(body, [&](auto& it) { in.on_withdraw(it.id); });
+    case frame_type::decline:
+      return with<decline_frame>(body, [&](auto& it) { out.on_decline(it.id, {}); });
+    case frame_type::target:
+      return with<target_frame>(body, [&](auto& it) { return out.on_target(it); });
+    case frame_type::accept:
+      return with<accept_frame>(body, [&](auto& it) { out.on_accept(it.id); });
+    case frame_type::data:
+      return with<data_frame>(body, [&](auto& it) {
+        if (it.size > body.size()) return verdict::violation;
+        return home_.transfers_in.on_data(
+            it.id, std::exchange(body, body.subspan(it.size)).first(it.size));
+      });
+    case frame_type::placed:
+      return with<placed_frame>(body, [&](auto& it) { return home_.transfers_in.on_placed(it); });
+    case frame_type::credit:
+      return with<credit_frame>(body, [&](auto& it) { return home_.out.on_credit(it); });
+    case frame_type::want:
+      return with<want_frame>(body, [&](auto& it) { return in.on_want(it); });
+    case frame_type::spare:
+      return with<spare_frame>(body, [&](auto& it) { return in.on_spare(it); });
+    case frame_type::closing:
+      home_.on_closing();
+      return verdict::taken;
+    case frame_type::fin:
+      home_.on_fin();
+      return verdict::taken;
+  }
+  return verdict::violation;
+}
+
+std::optional<found_message> frame_reader::try_receive(inbound_lane& lane, match wanted,
+                                                       const buffer_list& space,
+                                                       std::error_code& error) {
+  for (const std::size_t enough = bytes_read_ + most_bytes_per_read;
+       fill() && bytes_read_ < enough;) {
+    auto body = rest_;
+    const bool is_message =
+        !home_.in.assembling() && serial::take<frame_type>(body) == frame_type::message;
+    const auto frame = is_message ? serial::take<message_frame>(body) : std::nullopt;
+    if (frame && frame->channel == lane.channel && wanted.accepts(frame->tag) &&
+        frame->size <= space.size && lane.window.covers(cost_of(frame->size)) &&
+        lane.oldest_receive_for(frame->tag) == nullptr) {
+      if (frame->size > body.size()) return std::nullopt;  // A receive can take it with one copy.
+      cursor{space, frame->size}.write(body.first(frame->size));
+      rest_ = body.subspan(frame->size);
+      progressed_ = true;
+      lane.window.spend(cost_of(frame->size));
+      lane.top_up();
+      home_.count_received(frame->size);
+      return found_message{&home_, frame->tag, frame->size};
+    }
+
+    if (!read_frame(unmatched::store)) break;
+    waiting_message* last = lane.own.messages.oldest_first().back();
+    if (last != nullptr && wanted.accepts(last->tag)) return take_stored(*last, space, error);
+  }
+  return std::nullopt;
+}
+
+void frame_reader::end_turn() {
+  const bool reading = std::exchange(progressed_, false);
+  if (!has_input()) return;
+  if (!reading || home_.engine().now() - packet_time_ > longest_in_a_packet) {
+    read(unmatched::store);
+    progressed_ = false;
+  }
+  if (has_input()) home_.schedule();
+}
+
+std::optional<found_message> take_stored(waiting_message& stored, const buffer_list& space,
+                                         std::error_code& error) {
+  const found_message found{&stored.lane->home, stored.tag, stored.size};
+  found.source->reader.note_progress();
+  return found.source->in.give_now(stored, space, error) ? std::optional{found} : std::nullopt;
+}
+
+}  // namespace weft::detail

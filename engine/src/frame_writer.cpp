@@ -1,0 +1,83 @@
+#include "frame_writer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weft::detail {
+namespace {
+
+// Fits the smallest packet of any link.
+constexpr std::size_t control_packet_bytes = 256;
+
+}  // namespace
+
+std::span<std::byte> frame_writer::open_packet(std::size_t bytes, priority kind) {
+  send_packet();
+  const std::size_t whole = packet_bytes();
+  const std::size_t most = kind == priority::control ? control_packet_bytes : whole;
+  if (backlog_bytes() + bytes > most && !flush()) return {};
+  const bool others_follow = sharing_ && kind == priority::data;
+  return begin_packet(others_follow ? whole : backlog_bytes() + bytes, kind)
+             ? room_
+             : std::span<std::byte>{};
+}
+
+// As much of the backlog as fits goes in first.
+bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
+  room_ = session_->begin_packet(bytes, kind);
+  if (room_.empty()) return false;
+  packet_ = room_.data();
+  ++packets_;
+  owner_.on_activity();
+
+  for (; backlog_frames_ > 0; --backlog_frames_) {
+    const auto length = std::to_integer<std::size_t>(backlog_[backlog_sent_]);
+    if (length > room_.size()) break;
+    std::copy_n(&backlog_[backlog_sent_ + 1], length, room_.data());
+    advance(length);
+    backlog_sent_ += 1 + length;
+  }
+  if (2 * backlog_sent_ > backlog_.size()) {
+    const auto sent = static_cast<std::ptrdiff_t>(std::exchange(backlog_sent_, 0));
+    backlog_.erase(backlog_.begin(), backlog_.begin() + sent);
+  }
+  return true;
+}
+
+void frame_writer::send_packet() {
+  if (packet_ == nullptr) return;
+  const auto used = static_cast<std::size_t>(room_.data() - std::exchange(packet_, nullptr));
+  room_ = {};
+  if (used == 0) --packets_;
+  session_->send_packet(used);
+}
+
+bool frame_writer::flush() {
+  send_packet();
+  while (backlog_frames_ > 0) {
+    if (!begin_packet(std::min(backlog_bytes(), control_packet_bytes), priority::control)) {
+      return false;
+    }
+    send_packet();
+  }
+  return true;
+}
+
+std::byte* frame_writer::extend_backlog(std::size_t bytes) {
+  send_packet();
+  owner_.on_activity();
+  backlog_.push_back(static_cast<std::byte>(bytes));
+  backlog_.resize(backlog_.size() + bytes);
+  ++backlog_frames_;
+  return &backlog_[backlog_.size() - bytes];
+}
+
+void frame_writer::detach() noexcept {
+  session_ = nullptr;
+  packet_ = nullptr;
+  room_ = {};
+  backlog_ = {};
+  backlog_sent_ = backlog_frames_ = 0;
+}
+
+}  // namespace weft::detail

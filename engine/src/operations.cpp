@@ -1,0 +1,105 @@
+// Where the handles and operations of the public headers meet the core.
+#include <stdexcept>
+
+#include <asio/error.hpp>
+
+#include <weft/arrival.hpp>
+#include <weft/error.hpp>
+
+#include "core.hpp"
+#include "dialling.hpp"
+
+namespace weft {
+namespace detail {
+
+using kind = inbox::request::kind;
+
+lease::~lease() { static_cast<core&>(*home_).post({.what = kind::end_lease, .leased = leased_}); }
+
+void throw_empty_handle() {
+  throw std::logic_error{"weft: the handle is empty; it was default-constructed or moved from"};
+}
+
+void claim::give_up(bool discard) noexcept {
+  core::of(source_).post({.what = discard ? kind::discard : kind::put_back,
+                          .claimed = std::exchange(claimed_, nullptr)});
+}
+
+void operation::start() {
+  core& engine = core::of(target);
+  if (foreign) {
+    // Another thread may finish the operation, and with it the engine, before `post` returns.
+    const handle keeps_the_engine = target;
+    if (!engine.post({.what = kind::start, .subject = this})) discard();
+    return;
+  }
+  engine.enter();
+  engine.start(*this);
+}
+
+void operation::cancel() {
+  core& engine = core::of(target);
+  if (foreign) {
+    engine.post({.what = kind::cancel, .subject = this});
+    return;
+  }
+  engine.enter();
+  engine.cancel(*this);
+}
+
+void operation::expire(void* self) {
+  auto& late = *static_cast<operation*>(self);
+  core::of(late.target).cancel(late);
+}
+
+void send_operation::begin() { target.held->leased()->out.start(*this); }
+
+bool send_operation::withdraw() { return target.held->leased()->out.withdraw(*this); }
+
+bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
+              std::error_code& error) {
+  core::of(target).enter();
+  return target.held->leased()->out.try_send(target.channel, tag, bytes, error);
+}
+
+std::tuple<peer> operation_for_peer::take_results() noexcept {
+  return peer{handle{std::move(connected)}};
+}
+
+void connect_operation::begin() {
+  attempt = std::make_shared<dialling>(core::of(target), *this);
+  attempt->begin();
+}
+
+bool connect_operation::withdraw() {
+  attempt->abandon();
+  return true;
+}
+
+void accept_operation::begin() {
+  const auto open = from_.lock();
+  open ? open->start(*this) : core::of(target).complete(*this, errc::closed);
+}
+
+void end_operation::begin() { target.held->leased()->await_end(*this); }
+
+}  // namespace detail
+
+detail::handle receiver::handle_of_channel(std::size_t number) const {
+  if (number > UINT16_MAX) throw std::out_of_range{"weft: channels are numbered from 0 to 65535"};
+  return {handle_.checked().held, static_cast<std::uint16_t>(number)};
+}
+
+peer_counters peer::counters() const {
+  const auto lock = detail::core::of(handle().checked()).lock();
+  return handle().held->leased()->counters();
+}
+
+detail::claim arrival::take_claim() {
+  if (claimed_.get() == nullptr) {
+    throw std::logic_error{"weft: the arrival is empty, or has been read or discarded"};
+  }
+  return std::move(claimed_);
+}
+
+}  // namespace weft

@@ -1,0 +1,287 @@
+#include "outbound.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <weft/error.hpp>
+
+#include "connection.hpp"
+#include "core.hpp"
+
+namespace weft::detail {
+namespace {
+
+// Of the credit spent in one `end_turn`, so that the loop can yield on time.
+constexpr std::size_t most_cost_per_turn = 512 << 10;
+// Asking for this much only lets the receiver's window grow.
+constexpr std::size_t any_more = 1;
+
+}  // namespace
+
+class outbound::offered_message final : public outgoing_transfer {
+ public:
+  offered_message(outbound& home, outbound_lane& lane, send_operation& send) noexcept
+      : outgoing_transfer{home.next_offer_++, send.bytes, home.home_.engine().blocks},
+        home_{home},
+        lane_{lane},
+        send_{send} {}
+
+  void on_end(std::error_code error) override {
+    if (!error) home_.home_.count_sent(send_.bytes.size);
+    home_.finish(lane_, send_, error);
+    destroy();
+  }
+
+  void destroy() noexcept { home_.home_.engine().blocks.destroy(*this); }
+
+ private:
+  outbound& home_;
+  outbound_lane& lane_;
+  send_operation& send_;
+};
+
+void outbound::start(send_operation& started) {
+  outbound_lane& lane = lanes_.get(started.target.channel, started.target.channel);
+  if (started.is_flush) {
+    lane.unfinished.push_back(started);
+    return release_flushes(lane);
+  }
+  if (refusal_) return finish(lane, started, refusal_);
+
+  const bool first = lane.unsent.empty();
+  if (first && send_eagerly(lane, started.tag, started.bytes) == outcome::sent) {
+    return home_.engine().complete(started);
+  }
+  lane.unsent.push_back(started);
+  lane.unfinished.push_back(started);
+  ++unsent_;
+  if (first && send_first(lane) != outcome::sent) revisit(lane);
+}
+
+bool outbound::try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes,
+                        std::error_code& error) {
+  error = refusal_;
+  if (error) return false;
+  outbound_lane& lane = lanes_.get(channel, channel);
+  return lane.unsent.empty() && send_eagerly(lane, tag, bytes) == outcome::sent;
+}
+
+bool outbound::withdraw(send_operation& cancelled) {
+  outbound_lane& lane = *lanes_.find(cancelled.target.channel);
+  if (auto* offered = static_cast<offered_message*>(cancelled.transfer)) {
+    if (offered->accepted()) return false;
+    home_.transfers_out.withdraw(*offered);
+    writer_.control(withdraw_frame{offered->id});
+    offered->destroy();
+  } else if (!cancelled.is_flush) {
+    --unsent_;
+    revisit(lane);  // The next may need less.
+  }
+  memory::unlink<void>(cancelled);
+  memory::unlink<in_lane>(cancelled);
+  release_flushes(lane);
+  return true;
+}
+
+outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
+                                         const buffer_list& bytes) {
+  const std::size_t cost = cost_of(bytes.size);
+  if (bytes.size > peer::eager_bytes) {
+    const std::size_t packets = std::min(medium_packets, home_.session().longest_burst() - 1);
+    if (lane.backed_up || bytes.size > packets * writer_.packet_bytes()) return outcome::too_large;
+    if (cost + base_window_bytes > lane.credit) {  // It must not take what small ones need.
+      lane.needs = std::max(lane.needs, any_more);
+      revisit(lane);
+      return outcome::too_large;
+    }
+  }
+  if (cost > lane.credit) return lack_credit(lane, cost);
+
+  const message_frame frame{lane.channel, static_cast<std::uint32_t>(bytes.size), tag};
+  const std::size_t length = frame_bytes<message_frame> + bytes.size;
+  if (writer_.fits_a_packet(length)) {
+    const auto room = writer_.room(length);
+    if (room.empty()) return outcome::no_room;
+    cursor{bytes}.read(encode_frame(room.data(), frame), bytes.size);
+    writer_.advance(length);
+  } else if (!write_across_packets(frame, bytes)) {
+    return outcome::no_room;
+  }
+  lane.credit -= cost;
+  lane.used = true;
+  eager_packets_ = writer_.packets();
+  home_.count_sent(bytes.size);
+  writer_.end_message();
+  return outcome::sent;
+}
+
+// All the packets are set aside first, so that a message is sent whole or not at all.
+bool outbound::write_across_packets(const message_frame& frame, const buffer_list& bytes) {
+  const std::size_t whole = writer_.packet_bytes();
+  std::size_t header = frame_bytes<message_frame>;
+  if (!writer_.reserve((header + bytes.size + whole - 1) / whole)) return false;
+  for (cursor rest{bytes}; rest.left() > 0; header = 0) {
+    const std::size_t piece = std::min(rest.left(), whole - header);
+    const auto room = writer_.room(header + piece);
+    if (header > 0) encode_frame(room.data(), frame);
+    rest.read(room.data() + header, piece);
+    writer_.advance(header + piece);
+    if (rest.left() > 0) writer_.flush();
+  }
+  return true;
+}
+
+outbound::outcome outbound::offer(outbound_lane& lane, send_operation& large) {
+  if (cost_of(0) > lane.credit) return lack_credit(lane, cost_of(0));
+  const auto room = writer_.room(frame_bytes<offer_frame>);
+  if (room.empty()) return outcome::no_room;
+
+  auto& offered = home_.engine().blocks.make<offered_message>(*this, lane, large);
+  large.transfer = &offered;
+  home_.transfers_out.offer(offered);
+  encode_frame(room.data(), offer_frame{lane.channel, large.bytes.size, large.tag, offered.id});
+  writer_.advance(frame_bytes<offer_frame>);
+  lane.credit -= cost_of(0);
+  lane.used = true;
+  writer_.end_message();
+  return outcome::sent;
+}
+
+// The receiver is asked only when the turn ends, since credit is often on its way already.
+outbound::outcome outbound::lack_credit(outbound_lane& lane, std::size_t cost) {
+  lane.needs = cost;
+  lane.stalled_since = std::min(lane.stalled_since, home_.engine().now());
+  revisit(lane);
+  return outcome::no_credit;
+}
+
+outbound::outcome outbound::send_first(outbound_lane& lane) {
+  auto& first = static_cast<send_operation&>(*lane.unsent.front());
+  outcome result = send_eagerly(lane, first.tag, first.bytes);
+  const bool large = result == outcome::too_large;
+  if (large) result = offer(lane, first);
+  if (result != outcome::sent) return result;
+  lane.unsent.pop_front();
+  --unsent_;
+  if (!large) finish(lane, first, {});
+  return result;
+}
+
+void outbound::revisit(outbound_lane& lane) {
+  if (lane.linked()) return;
+  to_revisit_.push_back(lane);
+  home_.schedule();
+}
+
+bool outbound::end_turn() {
+  if (to_revisit_.empty()) return false;
+  writer_.share();
+  std::size_t spent = 0;
+  while (outbound_lane* lane = to_revisit_.front()) {
+    outcome last = outcome::sent;
+    while (last == outcome::sent && !lane->unsent.empty() && spent < most_cost_per_turn) {
+      const std::size_t before = lane->credit;
+      last = send_first(*lane);
+      spent += before - lane->credit;
+    }
+    if (const std::size_t needs = std::exchange(lane->needs, 0);
+        needs > 0 && needs != lane->asked) {
+      lane->asked = needs;
+      writer_.control(want_frame{lane->channel, static_cast<std::uint32_t>(needs)});
+    }
+    if (last == outcome::no_room) return false;  // The session says when there is some.
+    lane->unlink();
+    if (last == outcome::sent && !lane->unsent.empty()) {
+      to_revisit_.push_back(*lane);
+      return true;
+    }
+  }
+  return false;
+}
+
+verdict outbound::on_credit(const credit_frame& frame) {
+  outbound_lane* lane = lanes_.find(frame.channel);
+  if (lane == nullptr || frame.receiver > credit_frame::state::refused) return verdict::violation;
+  lane->credit += frame.bytes;
+  lane->needs = lane->asked = 0;
+  lane->backed_up = frame.receiver == credit_frame::state::backed_up;
+  end_stall(*lane);
+  if (frame.receiver == credit_frame::state::refused) fail_refused(*lane);
+  if (!lane->unsent.empty()) revisit(*lane);
+  return verdict::taken;
+}
+
+void outbound::end_stall(outbound_lane& lane) noexcept {
+  const transport::instant now = home_.engine().now();
+  const transport::instant since = std::exchange(lane.stalled_since, transport::instant::max());
+  if (since < now) home_.traffic.stalled_for_credit += now - since;
+}
+
+// Credit that lies idle goes back, since it ties up the receiver's budget.
+void outbound::on_tick() {
+  for (outbound_lane& lane : lanes_.all()) {
+    end_stall(lane);
+    if (lane.asked > any_more && !lane.unsent.empty()) lane.stalled_since = home_.engine().now();
+    if (std::exchange(lane.used, false) || lane.credit <= base_window_bytes || refusal_) continue;
+    const auto spare = static_cast<std::uint32_t>(lane.credit - base_window_bytes);
+    lane.credit -= spare;
+    writer_.control(spare_frame{lane.channel, spare});
+  }
+}
+
+void outbound::finish(outbound_lane& lane, send_operation& ended, std::error_code error) {
+  if (error && error != errc::closed) failure_ = error;
+  memory::unlink<in_lane>(ended);
+  home_.engine().complete(ended, error);
+  release_flushes(lane);
+}
+
+void outbound::release_flushes(outbound_lane& lane) {
+  while (!lane.unfinished.empty() && lane.unfinished.front()->is_flush) {
+    send_operation& flush = *lane.unfinished.pop_front();
+    if (failure_) {
+      home_.engine().complete(flush, failure_);
+      continue;
+    }
+    flush.awaited_packets = packets();
+    flushes_.push_back(flush);
+    home_.schedule();
+  }
+}
+
+void outbound::on_acknowledged(std::uint64_t packets) {
+  for (operation& flush : flushes_) {
+    if (static_cast<send_operation&>(flush).awaited_packets > packets) return;
+    home_.engine().complete(flush);
+  }
+}
+
+void outbound::fail_unsent(std::error_code error) {
+  for (outbound_lane& lane : lanes_.all()) {
+    while (operation* first = lane.unsent.pop_front()) {
+      --unsent_;
+      finish(lane, static_cast<send_operation&>(*first), error);
+    }
+  }
+}
+
+// The other channels are unharmed, and this one may be tried again.
+void outbound::fail_refused(outbound_lane& lane) {
+  for (send_operation& waiting : lane.unfinished) {
+    if (waiting.transfer != nullptr) continue;
+    if (!waiting.is_flush) --unsent_;
+    memory::unlink<in_lane>(waiting);
+    home_.engine().complete(waiting, errc::budget_exhausted);
+  }
+}
+
+void outbound::fail_flushes(std::uint64_t packets, std::error_code error) {
+  on_acknowledged(packets);
+  for (operation& flush : flushes_) home_.engine().complete(flush, error);
+}
+
+std::uint64_t outbound::packets() const noexcept {
+  return std::max(eager_packets_, home_.transfers_out.packets());
+}
+
+}  // namespace weft::detail

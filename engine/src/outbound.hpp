@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <system_error>
+
+#include <weft/detail/messaging.hpp>
+#include <weft/transport/timer.hpp>
+
+#include "channel_table.hpp"
+#include "credit.hpp"
+#include "cursor.hpp"
+#include "frame_writer.hpp"
+
+namespace weft::detail {
+
+/// The sending end of one channel. Its hook is for waiting for the end of the turn.
+struct outbound_lane : memory::list_hook<> {
+  explicit outbound_lane(std::uint16_t number) noexcept
+      : channel{number}, credit{number == 0 ? base_window_bytes : 0} {}
+
+  std::uint16_t channel;
+  std::size_t credit;
+  std::size_t needs = 0;   ///< What the receiver is to be asked for.
+  std::size_t asked = 0;   ///< What it has been asked for since it last gave any.
+  bool backed_up = false;  ///< The receiver has said so.
+  bool used = false;       ///< Since the last tick.
+  transport::instant stalled_since = transport::instant::max();
+
+  memory::intrusive_list<operation> unsent;  ///< Sends that wait for credit or room.
+  /// Those, the offered sends, and the flushes that wait behind either.
+  memory::intrusive_list<send_operation, in_lane> unfinished;
+};
+
+/// The sends and flushes of one connection.
+class outbound {
+ public:
+  outbound(connection& home, frame_writer& writer) noexcept : home_{home}, writer_{writer} {}
+
+  void start(send_operation& started);
+  [[nodiscard]] bool withdraw(send_operation& cancelled);
+  [[nodiscard]] bool try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes,
+                              std::error_code& error);
+
+  [[nodiscard]] verdict on_credit(const credit_frame& frame);
+  void on_acknowledged(std::uint64_t packets);
+  void on_tick();
+
+  /// Sends what has been waiting, as far as credit and room allow. True if it stopped short of
+  /// that, to let the loop go on.
+  [[nodiscard]] bool end_turn();
+
+  /// New sends fail with `error`, unless they fail already.
+  void refuse_new(std::error_code error) noexcept {
+    if (!refusal_) refusal_ = error;
+  }
+  void refuse_all(std::error_code error) noexcept { refusal_ = error; }
+  void fail_unsent(std::error_code error);
+  /// The session has ended, with the peer holding `packets`.
+  void fail_flushes(std::uint64_t packets, std::error_code error);
+
+  [[nodiscard]] bool idle() const noexcept { return unsent_ == 0; }
+  [[nodiscard]] bool awaits_acknowledgement() const noexcept { return !flushes_.empty(); }
+  /// Why a send failed for want of the peer, if one has. No later flush or close succeeds.
+  [[nodiscard]] std::error_code failure() const noexcept { return failure_; }
+  /// Every send that has succeeded arrives when the peer holds this many packets.
+  [[nodiscard]] std::uint64_t packets() const noexcept;
+
+ private:
+  class offered_message;
+  enum class outcome : std::uint8_t { sent, no_credit, no_room, too_large };
+
+  outcome send_eagerly(outbound_lane& lane, std::uint64_t tag, const buffer_list& bytes);
+  bool write_across_packets(const message_frame& frame, const buffer_list& bytes);
+  outcome offer(outbound_lane& lane, send_operation& large);
+  outcome lack_credit(outbound_lane& lane, std::size_t cost);
+  outcome send_first(outbound_lane& lane);
+  void revisit(outbound_lane& lane);
+  void end_stall(outbound_lane& lane) noexcept;
+
+  void finish(outbound_lane& lane, send_operation& ended, std::error_code error);
+  void fail_refused(outbound_lane& lane);
+  void release_flushes(outbound_lane& lane);
+
+  connection& home_;
+  frame_writer& writer_;
+  channel_table<outbound_lane> lanes_;
+  memory::intrusive_list<outbound_lane> to_revisit_;
+  memory::intrusive_list<operation> flushes_;  // Await only acknowledgement, in that order.
+  std::size_t unsent_ = 0;
+  std::uint64_t eager_packets_ = 0;
+  std::uint64_t next_offer_ = 1;
+  std::error_code refusal_;
+  std::error_code failure_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,209 @@
+#include "progress.hpp"
+
+#include <sched.h>
+
+#include <mutex>
+#include <unordered_set>
+#include <utility>
+
+#include <asio/execution_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
+
+#include <weft/transport/catalogue.hpp>
+
+namespace weft::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using transport::duration;
+using transport::instant;
+
+// The application's other handlers wait no longer than this, plus one handler of ours.
+constexpr duration longest_turn = 90us;
+// Yielding costs a system call. An engine that has run dry does it once when a reply over the ring
+// would have come, which is before one over a socket can, and from then on at leisure.
+constexpr duration first_idle_turn = 2500ns;
+constexpr duration later_idle_turn = 12us;
+// Adaptive waiting polls for this long after traffic, since waking from sleep costs a tenth of it.
+constexpr duration spin_time = 200us;
+
+}  // namespace
+
+class progress::service final : public asio::execution_context::service {
+ public:
+  static inline asio::execution_context::id id;
+  using asio::execution_context::service::service;
+
+  [[nodiscard]] static service& of(const asio::any_io_executor& executor) {
+    return asio::use_service<service>(asio::query(executor, asio::execution::context));
+  }
+
+  void add(std::shared_ptr<progress> started) {
+    const std::scoped_lock lock{mutex_};
+    running_.insert(std::move(started));
+  }
+
+  void remove(const std::shared_ptr<progress>& finished) {
+    const std::scoped_lock lock{mutex_};
+    running_.erase(finished);
+  }
+
+ private:
+  // One engine's handler may own a buffer that another engine's link still holds.
+  void shutdown() override {
+    const auto all = std::exchange(running_, {});
+    for (const auto& each : all) each->shut_down();
+    for (const auto& each : all) each->core_->discard_operations();
+  }
+
+  std::mutex mutex_;
+  std::unordered_set<std::shared_ptr<progress>> running_;
+};
+
+std::shared_ptr<lease> progress::start(const asio::any_io_executor& executor,
+                                       const options& chosen) {
+  const auto made = std::make_shared<progress>(executor, chosen);
+  made->alarm_.emplace(executor, made->wakers_.get(), [weak = made->weak_from_this()] {
+    if (const auto self = weak.lock()) self->on_alarm();
+  });
+  // After the alarm's own services, since Asio shuts the youngest down first.
+  service::of(executor).add(made);
+  return made->core_->make_lease(nullptr);
+}
+
+progress::progress(const asio::any_io_executor& executor, const options& chosen)
+    : core_{std::make_shared<core>(
+          chosen, transport::random_source{},
+          [this](const std::string& scheme, transport::environment& shared) {
+            return transport::open_network(scheme, shared, wakers_);
+          },
+          static_cast<driver&>(*this))},
+      pace_{core_->shared.timers},
+      routine_{run()} {
+  core_->executor = executor;
+}
+
+progress::~progress() { routine_.frame.destroy(); }
+
+progress::routine progress::run() {
+  while (!core_->finished()) {
+    const bool idle = take_turn();
+    co_await (idle && may_sleep() && core_->networks.prepare_to_sleep() ? sleep() : yield());
+  }
+  service::of(core_->executor).remove(shared_from_this());
+  shut_down();
+}
+
+// Passes until it is time to let the application run. True if the last pass found nothing to do.
+bool progress::take_turn() try {
+  pace_.read_clock();
+  const instant began = pace_.now();
+  for (instant idle_until = began + later_idle_turn;;) {
+    const bool active = pass(began + longest_turn);
+    pace_.step();
+    if (core_->consume_traffic()) {
+      last_traffic_ = pace_.now();
+      idle_until = last_traffic_ + first_idle_turn;
+    }
+    if (pace_.now() >= began + longest_turn) return !active;
+    if (!active && (pace_.now() >= idle_until || may_sleep())) return true;
+  }
+} catch (...) {
+  // A handler's exception leaves `run()` as Asio's own do, and the engine carries on.
+  asio::post(core_->executor,
+             [thrown = std::current_exception()] { std::rethrow_exception(thrown); });
+  return false;
+}
+
+bool progress::pass(instant turn_end) {
+  const bool any = core_->take_in();
+  while (core_->has_ready()) {
+    core_->run_next();
+    pace_.step();
+    if (pace_.now() >= turn_end) break;
+  }
+  core_->end_turn();
+  return any || core_->has_work();
+}
+
+bool progress::may_sleep() const noexcept {
+  if (!core_->has_peers()) return true;
+  switch (core_->settings.wait) {
+    case wait_mode::adaptive:
+      return pace_.now() - last_traffic_ >= spin_time;
+    case wait_mode::spin:
+      return false;
+    default:
+      return true;
+  }
+}
+
+std::suspend_always progress::yield() {
+  // The peer may be waiting for this very core.
+  const bool waited = pace_.now() - last_traffic_ >= first_idle_turn;
+  if (waited && core_->settings.wait == wait_mode::adaptive) sched_yield();
+  asio::post(core_->executor, [self = shared_from_this()] { self->resume(); });
+  return {};
+}
+
+std::suspend_always progress::sleep() {
+  if (core_->finished()) return yield();
+  asleep_ = true;
+  core_->fall_asleep();
+  if (core_->busy()) {
+    if (!work_) work_ = asio::prefer(core_->executor, asio::execution::outstanding_work.tracked);
+    alarm_->set(core_->shared.timers.next_deadline());
+  } else {
+    core_->listening() ? alarm_->set(instant::max()) : alarm_->clear();
+    work_ = {};
+  }
+  return {};
+}
+
+void progress::resume() {
+  const auto lock = core_->lock_for_turn();
+  if (alarm_) routine_.frame.resume();
+}
+
+void progress::on_alarm() {
+  const auto lock = core_->lock_for_turn();
+  if (!alarm_ || !std::exchange(asleep_, false)) return;
+  core_->stay_awake();
+  routine_.frame.resume();
+}
+
+void progress::wake() {
+  asleep_ = false;
+  pace_.read_clock();
+  asio::post(core_->executor, [self = shared_from_this()] { self->resume(); });
+}
+
+void progress::wake_from_any_thread() {
+  asio::post(core_->executor, [self = shared_from_this()] { self->on_alarm(); });
+}
+
+void progress::look_up(const std::string& host, hosts_found found) {
+  using asio::ip::tcp;
+  const auto resolver = std::make_shared<tcp::resolver>(core_->executor);
+  resolver->async_resolve(
+      host, "",
+      [resolver, home = core_, found = std::move(found)](std::error_code /*none_found*/,
+                                                         const tcp::resolver::results_type& all) {
+        std::vector<std::string> hosts;
+        for (const auto& each : all) hosts.push_back(each.endpoint().address().to_string());
+        const auto lock = home->lock();
+        home->enter();
+        found(std::move(hosts));
+      });
+}
+
+void progress::shut_down() {
+  const auto lock = core_->lock();
+  core_->shut_down();
+  alarm_.reset();
+  work_ = {};
+  core_->executor = {};
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <coroutine>
+#include <exception>
+#include <memory>
+#include <optional>
+
+#include <asio/any_io_executor.hpp>
+
+#include <weft/options.hpp>
+#include <weft/transport/descriptor.hpp>
+
+#include "alarm.hpp"
+#include "core.hpp"
+#include "pace.hpp"
+
+namespace weft::detail {
+
+/// The coroutine that drives one core on the application's executor.
+///
+/// Its execution context owns it, so it outlives the `engine` for as long as peers are closing or
+/// handles remain, and is shut down before that context destroys any handler.
+class progress final : driver, public std::enable_shared_from_this<progress> {
+ public:
+  /// Returns the lease that stands for the whole engine.
+  [[nodiscard]] static std::shared_ptr<lease> start(const asio::any_io_executor& executor,
+                                                    const options& chosen);
+
+  progress(const asio::any_io_executor& executor, const options& chosen);
+  progress(const progress&) = delete;
+  progress& operator=(const progress&) = delete;
+  ~progress();
+
+ private:
+  class service;
+
+  struct routine {
+    struct promise_type {
+      routine get_return_object() noexcept {
+        return {std::coroutine_handle<promise_type>::from_promise(*this)};
+      }
+      static std::suspend_always initial_suspend() noexcept { return {}; }
+      static std::suspend_always final_suspend() noexcept { return {}; }
+      static void return_void() noexcept {}
+      [[noreturn]] static void unhandled_exception() noexcept { std::terminate(); }
+    };
+
+    std::coroutine_handle<> frame;
+  };
+
+  void wake() override;
+  void wake_from_any_thread() override;
+  void read_clock() override { pace_.read_clock(); }
+  void look_up(const std::string& host, hosts_found found) override;
+
+  routine run();
+  bool take_turn();
+  bool pass(transport::instant turn_end);
+  [[nodiscard]] bool may_sleep() const noexcept;
+  std::suspend_always yield();
+  std::suspend_always sleep();
+  void resume();
+  void on_alarm();
+  void shut_down();
+
+  transport::descriptor_set wakers_;
+  std::shared_ptr<core> core_;
+  pace pace_;
+  std::optional<alarm> alarm_;
+  asio::any_io_executor work_;  // Keeps the application's loop running while asleep and busy.
+  routine routine_;
+  transport::instant last_traffic_;
+  bool asleep_ = true;
+};
+
+}  // namespace weft::detail

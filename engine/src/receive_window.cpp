@@ -1,0 +1,66 @@
+#include "receive_window.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+namespace {
+
+// Enough to keep a sender busy while credit is on its way back.
+constexpr std::size_t largest_flight_bytes = 4 << 20;
+
+}  // namespace
+
+receive_window::~receive_window() {
+  funds_.repay(borrowed_);
+  funds_.release(reserved_);
+}
+
+bool receive_window::open(std::size_t credit) noexcept {
+  if (flight_ > 0) return true;
+  if (!funds_.has_room(base_window_bytes)) return false;
+  funds_.reserve(base_window_bytes);
+  flight_ = reserved_ = base_window_bytes;
+  outstanding_ = credit;
+  return true;
+}
+
+void receive_window::close() noexcept {
+  flight_ = outstanding_ = 0;
+  fund(unread_);
+}
+
+void receive_window::take_back(std::size_t bytes) noexcept {
+  outstanding_ -= bytes;
+  flight_ = std::min(flight_, base_window_bytes);
+  fund(unread_ + outstanding_);
+}
+
+std::size_t receive_window::grant(std::size_t needs) noexcept {
+  const std::size_t aim = std::max(std::min(flight_, limit_ - unread_), outstanding_);
+  fund(unread_ + aim);
+  const std::size_t backed = reserved_ + borrowed_;
+  const std::size_t more = std::min(aim, backed - unread_) - outstanding_;
+  const bool worth_it =
+      needs > 0 ? outstanding_ + more >= needs : more >= std::min(flight_, backed) / 4;
+  if (!worth_it || more == 0) return 0;
+  outstanding_ += more;
+  flight_ = std::min({2 * flight_, largest_flight_bytes, limit_});
+  return more;
+}
+
+// Brings what is held from the budget as near to `wanted` as it can.
+void receive_window::fund(std::size_t wanted) noexcept {
+  const std::size_t to_borrow = wanted - std::min(wanted, reserved_);
+  if (to_borrow > borrowed_) {
+    borrowed_ += funds_.borrow(to_borrow - borrowed_);
+  } else {
+    funds_.repay(borrowed_ - to_borrow);
+    borrowed_ = to_borrow;
+  }
+  if (flight_ == 0 && wanted < reserved_) {
+    funds_.release(reserved_ - wanted);
+    reserved_ = wanted;
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+
+#include "budget.hpp"
+#include "credit.hpp"
+
+namespace weft::detail {
+
+/// The receiver's account of one channel's credit. Every byte of it is backed by the budget:
+///
+///   outstanding + unread <= reserved + borrowed <= limit
+///
+/// The *flight* is how much credit the sender is meant to have. It starts small, so that a quiet
+/// channel ties up little, and doubles as it is used.
+class receive_window {
+ public:
+  receive_window(budget& funds, std::size_t limit) noexcept : funds_{funds}, limit_{limit} {}
+  receive_window(const receive_window&) = delete;
+  receive_window& operator=(const receive_window&) = delete;
+  ~receive_window();
+
+  /// False if the budget has no room for a channel. The sender starts with `credit`.
+  [[nodiscard]] bool open(std::size_t credit = 0) noexcept;
+  /// Nothing more will arrive. From now on only unread messages are held against the budget.
+  void close() noexcept;
+
+  [[nodiscard]] bool covers(std::size_t cost) const noexcept { return cost <= outstanding_; }
+  /// A message has arrived, and `covers` its cost.
+  void spend(std::size_t cost) noexcept { outstanding_ -= cost; }
+  /// It is stored, and then it is not.
+  void hold(std::size_t cost) noexcept { unread_ += cost; }
+  void release(std::size_t cost) noexcept {
+    unread_ -= cost;
+    if (flight_ == 0 || borrowed_ > 2 * (unread_ + flight_)) fund(unread_ + outstanding_);
+  }
+
+  /// The sender has given back credit, which `covers` `bytes`.
+  void take_back(std::size_t bytes) noexcept;
+
+  [[nodiscard]] bool low() const noexcept { return outstanding_ < flight_ / 2; }
+  /// How much more credit to send. That is nothing unless it is worth a frame, or lets a sender
+  /// that `needs` so much go on.
+  [[nodiscard]] std::size_t grant(std::size_t needs = 0) noexcept;
+
+  [[nodiscard]] std::size_t unread() const noexcept { return unread_; }
+
+ private:
+  void fund(std::size_t wanted) noexcept;
+
+  budget& funds_;
+  std::size_t limit_;
+  std::size_t reserved_ = 0;
+  std::size_t borrowed_ = 0;
+  std::size_t flight_ = 0;  // Zero unless the channel is open.
+  std::size_t outstanding_ = 0;
+  std::size_t unread_ = 0;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory_resource>
+#include <span>
+#include <system_error>
+#include <vector>
+
+#include <weft/memory/keyed_queue.hpp>
+#include <weft/memory/registration.hpp>
+
+#include "cursor.hpp"
+#include "frame_writer.hpp"
+
+namespace weft::detail {
+
+/// A buffer that the peer fills.
+class incoming_transfer : public memory::keyed_hooks<incoming_transfer> {
+ public:
+  incoming_transfer(std::uint64_t transfer_id, const cursor& space,
+                    std::pmr::memory_resource& blocks) noexcept
+      : id{transfer_id}, unfilled_{space}, registrations_{&blocks} {}
+
+  /// Nothing touches the buffer any more. This may destroy the transfer.
+  virtual void on_end(std::error_code error) = 0;
+
+  const std::uint64_t id;
+
+ protected:
+  ~incoming_transfer() = default;
+
+ private:
+  friend class transfer_receiver;
+
+  cursor unfilled_;
+  std::pmr::vector<memory::registration> registrations_;
+};
+
+/// The incoming transfers of one connection.
+class transfer_receiver {
+ public:
+  explicit transfer_receiver(frame_writer& writer) noexcept : writer_{writer} {}
+
+  [[nodiscard]] bool idle() const noexcept { return accepted_.empty(); }
+
+  /// Tells the peer to send. With a `device`, the buffer's long parts are opened to direct writes,
+  /// for this transfer alone.
+  void accept(incoming_transfer& offered, memory::registrar* device);
+
+  [[nodiscard]] verdict on_data(std::uint64_t id, std::span<const std::byte> bytes);
+  [[nodiscard]] verdict on_placed(const placed_frame& frame);
+
+  /// Ends the transfer, if there is one.
+  void fail(std::uint64_t id, std::error_code error);
+  void fail_all(std::error_code error);
+
+  /// Counts one tick of the session. False once a whole peer timeout has passed with no progress.
+  [[nodiscard]] bool on_tick() noexcept;
+
+ private:
+  void on_progress(incoming_transfer& moving);
+  void end(incoming_transfer& ended, std::error_code error);
+
+  frame_writer& writer_;
+  memory::keyed_queue<incoming_transfer, incoming_transfer, &incoming_transfer::id> accepted_;
+  unsigned stalled_ticks_ = 0;
+};
+
+}  // namespace weft::detail

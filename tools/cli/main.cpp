@@ -1,0 +1,48 @@
+#include <exception>
+#include <optional>
+#include <random>
+
+#include <fmt/format.h>
+
+#include "client.hpp"
+#include "failure.hpp"
+#include "report.hpp"
+#include "second_process.hpp"
+#include "server.hpp"
+#include "text.hpp"
+
+namespace weft::tool {
+namespace {
+
+std::string random_secret() {
+  std::random_device source;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
+}
+
+void run(settings& chosen) {
+  if (chosen.action == command::info) return print_info();
+
+  std::optional<second_process> server;
+  if (chosen.action == command::measure && !chosen.address) {
+    if (chosen.engine.secret.empty()) chosen.engine.secret = random_secret();
+    chosen.address = server.emplace(chosen).address();
+  }
+  if (!chosen.cores.empty()) pin_to_core(chosen.cores.front());
+  const std::string address = chosen.address.value_or("");
+  chosen.action == command::serve ? serve(address, chosen.engine, clients::any_number, say)
+                                  : measure(address, chosen);
+}
+
+}  // namespace
+}  // namespace weft::tool
+
+int main(int argc, char** argv) try {
+  using namespace weft::tool;
+  exit_status status = done;
+  if (auto chosen = parse_command_line(argc, argv, status)) run(*chosen);
+  return status;
+} catch (const std::exception& error) {
+  const auto described = weft::tool::failure::from(error);
+  weft::tool::complain(described.what());
+  return described.status;
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "histogram.hpp"
+#include "settings.hpp"
+
+namespace weft::tool {
+
+struct measurement {
+  std::size_t size = 0;
+  std::uint64_t messages = 0;
+  double seconds = 0;
+  std::uint64_t retransmits = 0;  ///< Of both sides.
+  histogram latencies{};          ///< One-way times, if the workload has any.
+};
+
+void print_heading(const settings& chosen);
+void print_row(const settings& chosen, const measurement& result);
+
+void print_info();
+
+}  // namespace weft::tool

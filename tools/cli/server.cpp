@@ -1,0 +1,75 @@
+#include "server.hpp"
+
+#include <csignal>
+#include <optional>
+
+#include <asio/co_spawn.hpp>
+#include <asio/detached.hpp>
+#include <asio/io_context.hpp>
+#include <asio/redirect_error.hpp>
+#include <asio/signal_set.hpp>
+#include <asio/use_awaitable.hpp>
+#include <fmt/format.h>
+
+#include "batch.hpp"
+#include "text.hpp"
+
+namespace weft::tool {
+namespace {
+
+using asio::use_awaitable;
+
+asio::awaitable<void> serve_client(peer client) try {
+  std::optional<worker> work;
+  for (;;) {
+    const auto request =
+        decoded<batch_request>(co_await client.async_receive(batch_tag, use_awaitable));
+    if (request.kind > workload::awaited_stream || request.size > largest_message_bytes) {
+      throw std::runtime_error{"it asked for work that this server does not know"};
+    }
+    if (!work || !work->does(request.kind, request.size)) {
+      work.emplace(client, request.kind, request.size);
+    }
+    const std::uint64_t before = client.counters().retransmits;
+    co_await work->follow(request.rounds);
+    const auto result = serial::encoded(batch_result{client.counters().retransmits - before});
+    co_await client.async_send(batch_tag, asio::buffer(result), use_awaitable);
+  }
+} catch (const std::system_error& ended) {
+  if (ended.code() != asio::error::eof && ended.code() != asio::error::operation_aborted) {
+    complain(fmt::format("a client failed: {}", ended.code().message()));
+  }
+} catch (const std::exception& failure) {
+  complain(fmt::format("a client failed: {}", failure.what()));
+}
+
+asio::awaitable<void> accept_clients(listener at, clients served) {
+  do {
+    peer client = co_await at.async_accept(use_awaitable);
+    asio::co_spawn(at.get_executor(), serve_client(std::move(client)), asio::detached);
+  } while (served == clients::any_number);
+}
+
+}  // namespace
+
+void serve(const std::string& address, const options& chosen, clients served,
+           const std::function<void(const std::string&)>& announce) {
+  asio::io_context io{1};
+  std::optional<engine> running{std::in_place, io.get_executor(), chosen};
+  asio::signal_set stop{io};
+  if (served == clients::any_number) {
+    stop.add(SIGINT);
+    stop.add(SIGTERM);
+    stop.async_wait([&](std::error_code /*never*/, int /*signal*/) {
+      running.reset();
+      stop.clear();  // A second signal ends the process without waiting for the peers.
+    });
+  }
+
+  listener at = running->listen(address);
+  announce(at.address());
+  asio::co_spawn(io, accept_clients(std::move(at), served), asio::detached);
+  io.run();
+}
+
+}  // namespace weft::tool

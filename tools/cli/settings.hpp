@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weft/options.hpp>
+
+#include "workload.hpp"
+
+namespace weft::tool {
+
+enum class command : std::uint8_t { measure, serve, info };
+enum class output : std::uint8_t { table, json };
+
+enum exit_status : std::uint8_t { done = 0, failed = 1, bad_usage = 2 };
+
+/// What the command line asks for.
+struct settings {
+  command action = command::info;
+  workload kind = workload::pingpong;
+  options engine;
+
+  std::optional<std::string> address;  ///< With none to connect to, a second process is started.
+  std::string transport = "tcp";
+  std::vector<std::size_t> sizes{8, 64, 1 << 10, 16 << 10, 256 << 10, 4 << 20};
+  double seconds = 0.3;
+  std::vector<unsigned> cores;  ///< For this process, and for the second.
+  output format = output::table;
+};
+
+/// Nothing if the program is to exit with `status` instead, having said why.
+[[nodiscard]] std::optional<settings> parse_command_line(int argc, char** argv,
+                                                         exit_status& status);
+
+}  // namespace weft::tool

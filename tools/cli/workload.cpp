@@ -1,0 +1,163 @@
+#include "workload.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <stdexcept>
+#include <utility>
+
+#include <asio/use_awaitable.hpp>
+#include <fmt/format.h>
+
+namespace weft::tool {
+namespace {
+
+using asio::use_awaitable;
+
+constexpr std::uint64_t data_tag = 1;
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t page = 4096;
+constexpr std::size_t word = sizeof(std::uint64_t);
+
+// Up to 64 messages, and up to 16 MiB, in flight.
+std::size_t window_for(std::size_t size) {
+  return std::clamp<std::size_t>((16 << 20) / std::max<std::size_t>(size, 1), 1, 64);
+}
+
+void stamp(asio::mutable_buffer message, std::uint64_t serial) {
+  auto* bytes = static_cast<std::byte*>(message.data());
+  if (message.size() < word) std::memcpy(bytes, &serial, message.size());
+  for (std::size_t at = 0; at + word <= message.size(); at += cache_line) {
+    std::memcpy(bytes + at, &serial, word);
+  }
+}
+
+void check(asio::const_buffer message, std::uint64_t serial) {
+  const auto* bytes = static_cast<const std::byte*>(message.data());
+  std::uint64_t wrong = 0;
+  if (message.size() < word && std::memcmp(bytes, &serial, message.size()) != 0) wrong = 1;
+  for (std::size_t at = 0; at + word <= message.size(); at += cache_line) {
+    std::uint64_t found = 0;
+    std::memcpy(&found, bytes + at, word);
+    wrong |= found ^ serial;
+  }
+  if (wrong != 0) throw std::runtime_error{"a message arrived damaged or out of order"};
+}
+
+// Calls `start(index, handler)` for each index of a range, and completes when all those have.
+template <class Start>
+asio::awaitable<void> all_at_once(std::size_t first, std::size_t end, Start start) {
+  const auto initiation = [=]<class Handler>(Handler handler) {
+    struct progress {
+      Handler waiting;
+      std::size_t left;
+      std::error_code error;
+    };
+    const auto shared = std::make_shared<progress>(progress{std::move(handler), end - first, {}});
+    for (std::size_t index = first; index < end; ++index) {
+      start(index, [shared](std::error_code error, auto&&... /*results*/) {
+        if (!shared->error) shared->error = error;
+        if (--shared->left == 0) std::move(shared->waiting)(shared->error);
+      });
+    }
+  };
+  return asio::async_initiate<decltype(use_awaitable), void(std::error_code)>(initiation,
+                                                                              use_awaitable);
+}
+
+}  // namespace
+
+std::string_view name_of(workload kind) noexcept {
+  return kind == workload::pingpong ? "pingpong" : "stream";
+}
+
+worker::worker(peer other, workload kind, std::size_t size)
+    : other_{std::move(other)},
+      kind_{kind},
+      size_{size},
+      slots_{kind == workload::pingpong ? 1 : window_for(size)},
+      out_{allocate()},
+      in_{allocate()} {}
+
+worker::pages worker::allocate() const {
+  const std::size_t bytes = (std::max<std::size_t>(size_ * slots_, 1) + page - 1) / page * page;
+  pages made{static_cast<std::byte*>(std::aligned_alloc(page, bytes)), &std::free};
+  if (!made) throw std::runtime_error{fmt::format("no memory for {} bytes of messages", bytes)};
+  std::memset(made.get(), 0, bytes);
+  return made;
+}
+
+asio::awaitable<void> worker::lead(std::uint64_t rounds, histogram& latencies) {
+  return kind_ == workload::pingpong ? ping(rounds, latencies) : send_stream(rounds);
+}
+
+asio::awaitable<void> worker::follow(std::uint64_t rounds) {
+  return kind_ == workload::pingpong ? pong(rounds) : receive_stream(rounds);
+}
+
+void worker::check_size(std::size_t received) const {
+  if (received != size_) throw std::runtime_error{"a message arrived with the wrong size"};
+}
+
+// The clock is read while the message is on its way, so reading it delays nothing.
+asio::awaitable<void> worker::ping(std::uint64_t rounds, histogram& latencies) {
+  std::chrono::steady_clock::time_point last_sent;
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    stamp(slot(out_, 0), ++serial_);
+    co_await other_.async_send(data_tag, slot(out_, 0), use_awaitable);
+    const auto sent = std::chrono::steady_clock::now();
+    if (round > 0) latencies.add((sent - last_sent) / 2);
+    last_sent = sent;
+    check_size((co_await other_.async_receive(data_tag, slot(in_, 0), use_awaitable)).size);
+    check(slot(in_, 0), serial_);
+  }
+}
+
+asio::awaitable<void> worker::pong(std::uint64_t rounds) {
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    check_size((co_await other_.async_receive(data_tag, slot(in_, 0), use_awaitable)).size);
+    check(slot(in_, 0), ++serial_);
+    stamp(slot(out_, 0), serial_);
+    co_await other_.async_send(data_tag, slot(out_, 0), use_awaitable);
+  }
+}
+
+// Small messages go fastest by the calls that never suspend, with an await when those cannot go on.
+// Large ones go fastest when all are pending at once.
+asio::awaitable<void> worker::send_stream(std::uint64_t rounds) {
+  const bool hurried = kind_ == workload::stream;
+  std::error_code error;
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    for (std::size_t index = 0; index < slots_; ++index) stamp(slot(out_, index), ++serial_);
+    for (std::size_t index = 0; index < slots_; ++index) {
+      if (hurried && other_.try_send(data_tag, slot(out_, index), error)) continue;
+      if (hurried && size_ > peer::eager_bytes) {
+        co_await all_at_once(index, slots_, [this](std::size_t each, auto handler) {
+          other_.async_send(data_tag, slot(out_, each), std::move(handler));
+        });
+        break;
+      }
+      co_await other_.async_send(data_tag, slot(out_, index), use_awaitable);
+    }
+  }
+}
+
+asio::awaitable<void> worker::receive_stream(std::uint64_t rounds) {
+  const bool hurried = kind_ == workload::stream;
+  std::error_code error;
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    for (std::size_t index = 0; index < slots_; ++index) {
+      if (hurried && size_ > peer::eager_bytes) {
+        co_await all_at_once(index, slots_, [this](std::size_t each, auto handler) {
+          other_.async_receive(data_tag, slot(in_, each), std::move(handler));
+        });
+        break;
+      }
+      if (hurried && other_.try_receive(data_tag, slot(in_, index), error) && !error) continue;
+      co_await other_.async_receive(data_tag, slot(in_, index), use_awaitable);
+    }
+    for (std::size_t index = 0; index < slots_; ++index) check(slot(in_, index), ++serial_);
+  }
+}
+
+}  // namespace weft::tool

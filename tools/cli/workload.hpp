@@ -1,0 +1,65 @@
+// The work that a client and a server do together. Every message carries a serial number in each
+// of its cache lines, which the receiver checks, so its bytes really cross between the cores.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <string_view>
+
+#include <asio/awaitable.hpp>
+
+#include <weft/weft.hpp>
+
+#include "histogram.hpp"
+
+namespace weft::tool {
+
+enum class workload : std::uint8_t { pingpong, stream, awaited_stream };
+
+[[nodiscard]] std::string_view name_of(workload kind) noexcept;
+
+inline constexpr std::size_t largest_message_bytes = std::size_t{8} << 30;
+
+/// One side's part in one workload at one size, with its buffers.
+class worker {
+ public:
+  /// Throws `std::runtime_error` if there is no memory.
+  worker(peer other, workload kind, std::size_t size);
+
+  [[nodiscard]] bool does(workload kind, std::size_t size) const noexcept {
+    return kind == kind_ && size == size_;
+  }
+  [[nodiscard]] std::uint64_t messages_per_round() const noexcept {
+    return kind_ == workload::pingpong ? 2 : slots_;
+  }
+
+  /// A ping-pong adds each one-way time to `latencies`. Both throw if a message is wrong.
+  asio::awaitable<void> lead(std::uint64_t rounds, histogram& latencies);
+  asio::awaitable<void> follow(std::uint64_t rounds);
+
+ private:
+  using pages = std::unique_ptr<std::byte, decltype(&std::free)>;
+
+  [[nodiscard]] pages allocate() const;
+  [[nodiscard]] asio::mutable_buffer slot(const pages& window, std::size_t index) const noexcept {
+    return {window.get() + (index * size_), size_};
+  }
+
+  asio::awaitable<void> ping(std::uint64_t rounds, histogram& latencies);
+  asio::awaitable<void> pong(std::uint64_t rounds);
+  asio::awaitable<void> send_stream(std::uint64_t rounds);
+  asio::awaitable<void> receive_stream(std::uint64_t rounds);
+  void check_size(std::size_t received) const;
+
+  peer other_;
+  workload kind_;
+  std::size_t size_;
+  std::size_t slots_;
+  pages out_;
+  pages in_;
+  std::uint64_t serial_ = 0;
+};
+
+}  // namespace weft::tool
