@@ -37,3 +37,6 @@ subdir('engine')
 if get_option('tools')
   subdir('tools')
 endif
+if get_option('tests')
+  subdir('tests')
+endif

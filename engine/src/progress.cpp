@@ -89,7 +89,11 @@ progress::~progress() { routine_.frame.destroy(); }
 progress::routine progress::run() {
   while (!core_->finished()) {
     const bool idle = take_turn();
-    co_await (idle && may_sleep() && core_->networks.prepare_to_sleep() ? sleep() : yield());
+    if (idle && may_sleep() && core_->networks.prepare_to_sleep()) {
+      co_await sleep();
+    } else {
+      co_await yield();
+    }
   }
   service::of(core_->executor).remove(shared_from_this());
   shut_down();

@@ -1,0 +1,27 @@
+# doctest is header-only, and ships no pkg-config file.
+cpp.has_header('doctest/doctest.h', required: true)
+
+# Tests compile quickly and keep their assertions. The library under test is still optimised.
+test_options = ['optimization=1']
+doctest_main = static_library(
+  'doctest-main',
+  'support/main.cpp',
+  override_options: ['optimization=0'],
+  build_by_default: false,
+)
+doctest = declare_dependency(
+  compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  include_directories: '.',
+  link_with: doctest_main,
+)
+
+add_test_setup('quick', exclude_suites: 'slow', is_default: true)
+add_test_setup('all')
+
+subdir('serial')
+subdir('memory')
+subdir('transport')
+subdir('engine')
+if get_option('tools')
+  subdir('tools')
+endif
