@@ -26,6 +26,9 @@ engine_lib = static_library(
   dependencies: [serial_dep, transport_dep, asio, fmt],
 )
 
+# For tests of the parts.
+engine_internals = include_directories('src')
+
 weft_dep = declare_dependency(
   include_directories: engine_include,
   link_with: engine_lib,

@@ -22,6 +22,10 @@ subdir('serial')
 subdir('memory')
 subdir('transport')
 subdir('engine')
+subdir('simulation')
 if get_option('tools')
   subdir('tools')
+endif
+if get_option('fuzzers')
+  subdir('fuzz')
 endif

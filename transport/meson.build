@@ -11,11 +11,13 @@ transport_lib = static_library(
   'src/dialler.cpp',
   'src/error.cpp',
   'src/fabric/connected_link.cpp',
+  'src/fabric/connectionless_link.cpp',
   'src/fabric/domain.cpp',
   'src/fabric/event_queue.cpp',
   'src/fabric/library.cpp',
   'src/fabric/provider.cpp',
   'src/fabric/wait_set.cpp',
+  'src/faulty_path.cpp',
   'src/fragment_supply.cpp',
   'src/handshake.cpp',
   'src/hub.cpp',
@@ -24,6 +26,7 @@ transport_lib = static_library(
   'src/packet_session.cpp',
   'src/random_source.cpp',
   'src/receive_queue.cpp',
+  'src/route_probe.cpp',
   'src/send_queue.cpp',
   'src/sequence_tracker.cpp',
   'src/session.cpp',
@@ -33,6 +36,9 @@ transport_lib = static_library(
   include_directories: transport_include,
   dependencies: [serial_dep, memory_dep, libfabric_headers, dl, fmt, sodium, xxhash_headers],
 )
+
+# For tests of the parts.
+transport_internals = include_directories('src')
 
 transport_dep = declare_dependency(
   include_directories: transport_include,

@@ -11,8 +11,6 @@
 namespace weft::detail {
 namespace {
 
-using kind = inbox::request::kind;
-
 // Set aside for packets that wait for an earlier one.
 std::size_t reorder_bytes(const options& chosen) noexcept {
   return chosen.receive_budget_bytes / 16;
@@ -47,7 +45,9 @@ core::core(const options& chosen, transport::random_source random, transport::hu
       networks{shared, std::move(open)},
       funds{settings.receive_budget_bytes - reorder_bytes(settings)},
       driver_{&runner},
-      inbox_{[&runner] { runner.wake_from_any_thread(); }} {}
+      inbox_{[&runner] { runner.wake_from_any_thread(); }} {
+  shared.injected = settings.faults;
+}
 
 core::~core() {
   assert(sessions_ == 0 && unfinished_.empty() && ready_.empty());
@@ -91,15 +91,15 @@ void core::read_mail() {
   inbox_.take(mail_);
   std::vector<waiting_message*> returned;
   for (const inbox::request& asked : mail_) {
-    if (asked.what == kind::put_back) returned.push_back(asked.claimed);
+    if (asked.what == inbox::kind::put_back) returned.push_back(asked.claimed);
   }
   put_back(returned);
 
   for (const inbox::request& asked : mail_) {
-    if (asked.what == kind::start) start(*asked.subject);
-    if (asked.what == kind::cancel) cancel(*asked.subject);
-    if (asked.what == kind::discard) discard(*asked.claimed);
-    if (asked.what == kind::end_lease) {
+    if (asked.what == inbox::kind::start) start(*asked.subject);
+    if (asked.what == inbox::kind::cancel) cancel(*asked.subject);
+    if (asked.what == inbox::kind::discard) discard(*asked.claimed);
+    if (asked.what == inbox::kind::end_lease) {
       --leases_;
       if (asked.leased != nullptr) asked.leased->on_lease_ended();
     }

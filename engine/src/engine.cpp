@@ -28,6 +28,8 @@ transport::address numeric(std::string_view text, const asio::any_io_executor& e
 
 }  // namespace
 
+engine::engine(const executor_type& executor) : engine{executor, options{}} {}
+
 engine::engine(const executor_type& executor, const options& chosen)
     : receiver{{detail::progress::start(executor, chosen)}} {}
 

@@ -11,6 +11,7 @@ namespace weft::detail {
 namespace {
 
 constexpr std::size_t most_bytes_per_read = 256 << 10;
+constexpr int most_frames_per_read = 512;
 // A slow reader holds up the frames behind its messages for no longer than this per packet.
 constexpr transport::duration longest_in_a_packet = std::chrono::microseconds{500};
 
@@ -46,7 +47,9 @@ bool frame_reader::next_packet() {
 
 void frame_reader::read(unmatched policy) {
   const std::size_t enough = bytes_read_ + most_bytes_per_read;
-  while ((!rest_.empty() || (bytes_read_ < enough && next_packet())) && read_frame(policy)) {
+  for (int frames = 0; frames < most_frames_per_read; ++frames) {
+    if (rest_.empty() && (bytes_read_ >= enough || !next_packet())) return;
+    if (!read_frame(policy)) return;
   }
 }
 

@@ -4,7 +4,7 @@ namespace weft::detail {
 
 bool inbox::post(const request& asked) {
   const std::scoped_lock lock{mutex_};
-  if (closed_ || (asked.what == request::kind::cancel && !asked.subject->reachable)) return false;
+  if (closed_ || (asked.what == kind::cancel && !asked.subject->reachable)) return false;
   requests_.push_back(asked);
   // Under the lock, so that the executor cannot shut down meanwhile.
   if (!has_mail_.exchange(true, std::memory_order_release)) wake_();

@@ -15,9 +15,9 @@ struct waiting_message;
 /// What other threads, and destructors on any thread, ask of an engine.
 class inbox {
  public:
-  struct request {
-    enum class kind : std::uint8_t { start, cancel, end_lease, put_back, discard };
+  enum class kind : std::uint8_t { start, cancel, end_lease, put_back, discard };
 
+  struct request {
     kind what;
     operation* subject = nullptr;
     connection* leased = nullptr;

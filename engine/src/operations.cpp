@@ -12,16 +12,16 @@
 namespace weft {
 namespace detail {
 
-using kind = inbox::request::kind;
-
-lease::~lease() { static_cast<core&>(*home_).post({.what = kind::end_lease, .leased = leased_}); }
+lease::~lease() {
+  static_cast<core&>(*home_).post({.what = inbox::kind::end_lease, .leased = leased_});
+}
 
 void throw_empty_handle() {
   throw std::logic_error{"weft: the handle is empty; it was default-constructed or moved from"};
 }
 
 void claim::give_up(bool discard) noexcept {
-  core::of(source_).post({.what = discard ? kind::discard : kind::put_back,
+  core::of(source_).post({.what = discard ? inbox::kind::discard : inbox::kind::put_back,
                           .claimed = std::exchange(claimed_, nullptr)});
 }
 
@@ -30,7 +30,7 @@ void operation::start() {
   if (foreign) {
     // Another thread may finish the operation, and with it the engine, before `post` returns.
     const handle keeps_the_engine = target;
-    if (!engine.post({.what = kind::start, .subject = this})) discard();
+    if (!engine.post({.what = inbox::kind::start, .subject = this})) discard();
     return;
   }
   engine.enter();
@@ -40,7 +40,7 @@ void operation::start() {
 void operation::cancel() {
   core& engine = core::of(target);
   if (foreign) {
-    engine.post({.what = kind::cancel, .subject = this});
+    engine.post({.what = inbox::kind::cancel, .subject = this});
     return;
   }
   engine.enter();

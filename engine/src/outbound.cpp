@@ -12,7 +12,7 @@ namespace weft::detail {
 namespace {
 
 // Of the credit spent in one `end_turn`, so that the loop can yield on time.
-constexpr std::size_t most_cost_per_turn = 512 << 10;
+constexpr std::size_t most_cost_per_turn = 256 << 10;
 // Asking for this much only lets the receiver's window grow.
 constexpr std::size_t any_more = 1;
 

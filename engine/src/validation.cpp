@@ -39,6 +39,19 @@ options validated(options chosen) {
   require_size("max_pool_bytes", chosen.max_pool_bytes, 64 << 10);
   require_size("user_fragments", chosen.user_fragments, 1);
   require_size("owned_message_limit_bytes", chosen.owned_message_limit_bytes, 0);
+
+  const faults& injected = chosen.faults;
+  for (const auto& [name, chance] : {std::pair{"faults::loss", injected.loss},
+                                     {"faults::duplication", injected.duplication},
+                                     {"faults::reordering", injected.reordering},
+                                     {"faults::corruption", injected.corruption},
+                                     {"faults::reset", injected.reset},
+                                     {"faults::partition", injected.partition}}) {
+    require(name, chance, 0.0, 1.0);
+  }
+  require<seconds>("faults::partition_time", injected.partition_time, 0s, 24h);
+  require<seconds>("faults::delay", injected.delay, 0s, 24h);
+  require_size("faults::bottleneck_bytes_per_second", injected.bottleneck_bytes_per_second, 0);
   return chosen;
 }
 

@@ -1,0 +1,44 @@
+engine_support = static_library(
+  'engine-support',
+  '../support/loop.cpp',
+  '../support/pattern.cpp',
+  '../support/pending.cpp',
+  '../support/remote.cpp',
+  dependencies: weft_dep,
+  override_options: test_options,
+  build_by_default: false,
+)
+engine_test_dep = declare_dependency(link_with: engine_support, dependencies: [doctest, weft_dep])
+
+engine_tests = executable(
+  'engine-tests',
+  'cancellation_test.cpp',
+  'closing_test.cpp',
+  'connecting_test.cpp',
+  'failure_test.cpp',
+  'flow_control_test.cpp',
+  'guest_test.cpp',
+  'lifetime_test.cpp',
+  'matching_test.cpp',
+  'repair_test.cpp',
+  'stranger_test.cpp',
+  'tokens_test.cpp',
+  dependencies: engine_test_dep,
+  override_options: test_options + ['unity=on', 'unity_size=100'],
+  build_by_default: false,
+)
+
+allocation_tests = executable(
+  'allocation-tests',
+  'allocation_test.cpp',
+  dependencies: engine_test_dep,
+  override_options: test_options,
+  build_by_default: false,
+)
+
+foreach transport : ['tcp', 'udp']
+  common = {'env': {'WEFT_TEST_TRANSPORT': transport}, 'timeout': 600}
+  test(transport, engine_tests, args: '-tse=slow', suite: 'engine', kwargs: common)
+  test(transport + ' allocations', allocation_tests, suite: 'engine', kwargs: common)
+  test(transport + ' past 4 GiB', engine_tests, args: '-ts=slow', suite: 'slow', is_parallel: false, kwargs: common)
+endforeach

@@ -36,7 +36,9 @@ std::string local_address(const std::string& transport) {
   };
   try {
     if (chosen.cores.size() > 1) pin_to_core(chosen.cores[1]);
-    serve(local_address(chosen.transport), chosen.engine, clients::one,
+    options mine = chosen.engine;
+    ++mine.faults.seed;
+    serve(local_address(chosen.transport), mine, clients::one,
           [&](const std::string& bound) { tell(done, bound); });
   } catch (const std::exception& error) {
     const failure described = failure::from(error);

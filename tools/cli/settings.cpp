@@ -93,6 +93,15 @@ void add_engine_options(CLI::App& app, settings& chosen) {
   app.add_option_function<std::string>("--secret-file", choose_secret,
                                        "A secret that both sides must hold")
       ->option_text("PATH");
+  app.add_option_function<double>(
+         "--loss", [&engine](double percent) { engine.faults.loss = percent / 100; },
+         "Drop this share of the packets sent")
+      ->option_text("PERCENT")
+      ->transform(number_from(0, 100))
+      ->transform([](const std::string& text) {
+        const std::string bare = trimmed(text);
+        return bare.substr(0, bare.size() - (bare.ends_with('%') ? 1 : 0));
+      });
   app.add_flag("--allow-unauthenticated", engine.allow_unauthenticated,
                "Listen beyond loopback with no secret");
 }

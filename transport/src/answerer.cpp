@@ -22,6 +22,7 @@ answerer::answerer(switchboard& board, std::shared_ptr<port> at, path_token toke
       line_{std::make_unique<line>(board, token, std::move(way), static_cast<route&>(*this))},
       ticks_left_{ticks_per_handshake + 1} {
   said_.challenge.identity = board.shared.identity;
+  said_.challenge.faulty = board.shared.injected.need_repair() ? 1 : 0;
   board.shared.random.fill(said_.challenge.fresh);
   tick();
 }
@@ -81,7 +82,7 @@ void answerer::on_proof(const packet& parsed) {
   auto rest = parsed.body.subspan(sizeof(signature));
   const std::size_t chosen = serial::take<std::uint32_t>(rest).value_or(0);
   if (chosen < smallest_packet_bytes || chosen > line_->packet_limit()) return drop_stray();
-  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected});
+  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected, said_.faulty()});
 }
 
 void answerer::drop_stray() {

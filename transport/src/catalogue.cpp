@@ -7,6 +7,7 @@
 #include <weft/transport/catalogue.hpp>
 
 #include "fabric/connected_link.hpp"
+#include "fabric/connectionless_link.hpp"
 #include "fabric/provider.hpp"
 #include "packet_network.hpp"
 
@@ -21,6 +22,7 @@ struct fabric_transport {
 
 constexpr std::array fabric_transports{
     fabric_transport{"tcp", fabric::find_tcp_provider, fabric::open_connected_link},
+    fabric_transport{"udp", fabric::find_udp_provider, fabric::open_connectionless_link},
 };
 
 }  // namespace

@@ -8,8 +8,9 @@
 
 namespace weft::transport {
 
-descriptor::descriptor(int result, const char* call) : number_{result} {
+int checked(int result, const char* call) {
   if (result < 0) throw std::system_error{errno, std::system_category(), call};
+  return result;
 }
 
 descriptor::~descriptor() {
@@ -20,9 +21,7 @@ descriptor_set::descriptor_set() : epoll_{epoll_create1(EPOLL_CLOEXEC), "epoll_c
 
 void descriptor_set::add(int member) {
   epoll_event interest{.events = EPOLLIN, .data = {}};
-  if (epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, member, &interest) != 0) {
-    throw std::system_error{errno, std::system_category(), "epoll_ctl"};
-  }
+  checked(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, member, &interest), "epoll_ctl");
 }
 
 void descriptor_set::remove(int member) noexcept {

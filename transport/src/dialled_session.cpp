@@ -8,7 +8,7 @@ namespace weft::transport {
 namespace {
 
 constexpr duration first_retry = std::chrono::microseconds{500};
-constexpr unsigned most_doublings = 8;
+constexpr unsigned most_redial_doublings = 8;
 
 // Whether someone answered, and is not the peer or will not have the session back.
 bool is_final(std::error_code why) { return why.category() == error_category(); }
@@ -49,7 +49,7 @@ void dialled_session::on_dial_failed(std::error_code why) {
   if (current_phase() == phase::opening) return end(why);
   if (is_final(why)) return end(errc::peer_lost);
   // The tries end with the peer timeout, which runs on while there is no path.
-  const duration wait = first_retry * (1 << std::min(failures_++, most_doublings));
+  const duration wait = first_retry * (1 << std::min(failures_++, most_redial_doublings));
   shared().timers.expire_within(redial_timer_, wait);
 }
 

@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr duration first_repeat = 2ms;
-constexpr unsigned most_doublings = 7;
+constexpr unsigned most_repeat_doublings = 7;
 
 // After this many hellos go unanswered, smaller ones follow each: the path may drop large packets.
 constexpr unsigned full_size_tries = 6;
@@ -22,6 +22,7 @@ dialler::dialler(switchboard& board, const address& remote, const request& wante
     : board_{board}, owner_{waiting}, request_{wanted} {
   random_source& random = board.shared.random;
   said_.hello = {board.shared.identity, wanted.session, wanted.attempt};
+  said_.hello.faulty = board.shared.injected.need_repair() ? 1 : 0;
   random.fill(said_.hello.fresh);
   const path_token token{random.next()};
   line_ = std::make_unique<line>(board, token, board.wire->dial(remote, token),
@@ -65,8 +66,8 @@ void dialler::on_welcome(const packet& parsed) {
   if (!said_.verify(board_.shared.settings.secret, parsed)) {
     return owner_.on_dial_failed(errc::authentication_failed);
   }
-  const agreement terms{said_.challenge.identity, packet_bytes_.value_or(0),
-                        parsed.header.expected};
+  const agreement terms{said_.challenge.identity, packet_bytes_.value_or(0), parsed.header.expected,
+                        said_.faulty()};
   owner_.on_welcomed(std::move(line_), terms);
 }
 
@@ -75,7 +76,7 @@ void dialler::speak() {
   packet_bytes_ ? send_proof() : send_hello();
   if (board_.traits.lossless) return;
   const duration longest = board_.shared.settings.peer_timeout / 32;
-  const duration wait = first_repeat * (1 << std::min(repeats_++, most_doublings));
+  const duration wait = first_repeat * (1 << std::min(repeats_++, most_repeat_doublings));
   board_.shared.timers.expire_within(repeater_, std::min(wait, longest));
 }
 

@@ -35,10 +35,12 @@ struct introduction {
   std::uint64_t identity = 0;  ///< Of the sender's life.
   std::uint64_t session = 0;   ///< Drawn by the dialler, and the same on every path of a session.
   std::uint32_t attempt = 0;   ///< Zero opens the session. Each try at resuming it counts up.
+  std::uint8_t faulty = 0;     ///< Not zero if the sender injects faults that need repair.
   nonce fresh{};
 
-  static constexpr auto fields = std::tuple{&introduction::identity, &introduction::session,
-                                            &introduction::attempt, &introduction::fresh};
+  static constexpr auto fields =
+      std::tuple{&introduction::identity, &introduction::session, &introduction::attempt,
+                 &introduction::faulty, &introduction::fresh};
 };
 
 /// How a proof and a welcome begin.
@@ -60,6 +62,8 @@ struct transcript {
   [[nodiscard]] signature sign(std::string_view secret, const packet_header& header) const noexcept;
   [[nodiscard]] bool verify(std::string_view secret, const packet& signed_packet) const noexcept;
 
+  [[nodiscard]] bool faulty() const noexcept { return hello.faulty != 0 || challenge.faulty != 0; }
+
   introduction hello;
   introduction challenge;
 };
@@ -69,6 +73,7 @@ struct agreement {
   std::uint64_t identity;  ///< The peer's.
   std::size_t packet_bytes;
   std::uint32_t expected;  ///< The first of our packets that the peer lacks.
+  bool faulty;             ///< The link is not to be trusted, whatever it promises.
 };
 
 }  // namespace weft::transport

@@ -41,8 +41,11 @@ class path {
   /// it sets `posted`; on clearing that it tells the fragment's peer. False if there is no room.
   [[nodiscard]] virtual bool send(memory::fragment& outgoing) = 0;
 
-  /// Sends a copy of a short packet, if there is room.
+  /// Sends a copy of a packet, if there is room.
   virtual void inject(std::span<const std::byte> packet) noexcept = 0;
+
+  /// Breaks the connection, if there is one, as the network might.
+  virtual void sever() noexcept {}
 
   /// The largest packet that the route is known to take, if that is less than the link's.
   [[nodiscard]] virtual std::size_t packet_limit() const noexcept { return SIZE_MAX; }

@@ -1,5 +1,7 @@
 #include "packet.hpp"
 
+#include <algorithm>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -8,7 +10,7 @@ namespace {
 
 std::uint32_t checksum_of(std::span<const std::byte> whole) noexcept {
   const auto covered = whole.subspan(sizeof packet_header::checksum);
-  return static_cast<std::uint32_t>(XXH3_64bits(covered.data(), covered.size()));
+  return std::max(static_cast<std::uint32_t>(XXH3_64bits(covered.data(), covered.size())), 1U);
 }
 
 }  // namespace
@@ -21,7 +23,9 @@ std::optional<packet> parse_packet(std::span<const std::byte> bytes,
                                    const link_traits& link) noexcept {
   auto rest = bytes;
   const auto header = serial::take<packet_header>(rest);
-  if (!header || (!link.intact && header->checksum != checksum_of(bytes))) return std::nullopt;
+  if (!header) return std::nullopt;
+  const bool sealed = !link.intact || header->checksum != 0;
+  if (sealed && header->checksum != checksum_of(bytes)) return std::nullopt;
   const std::size_t trailer = header->ranges * range_bytes;
   if (header->ranges > most_ranges || trailer > rest.size()) return std::nullopt;
   return packet{*header, rest.first(rest.size() - trailer), rest.last(trailer)};

@@ -32,7 +32,7 @@ enum class packet_kind : std::uint8_t {
 struct packet_header {
   static constexpr std::uint8_t acknowledge_now = 1;
 
-  std::uint32_t checksum = 0;  ///< Of the rest of the packet. Zero on a link that is intact.
+  std::uint32_t checksum = 0;  ///< Of the rest of the packet. Zero is none, on an intact link.
   packet_kind kind{};
   std::uint8_t flags = 0;
   std::uint16_t ranges = 0;  ///< How many selective acknowledgements end the packet.

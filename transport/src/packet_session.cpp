@@ -27,7 +27,7 @@ packet_session::packet_session(switchboard& board)
     : session{board.shared},
       board_{board},
       pools_{board.wire->pools()},
-      packet_limit_{board.traits.packet_bytes},
+      traits_{board.traits},
       supply_{pools_, shared().settings.send_window_bytes, [this] { notify(); }},
       outgoing_{board.traits.lossless, shared().settings.peer_timeout / ticks_per_timeout} {}
 
@@ -51,7 +51,7 @@ std::span<std::byte> packet_session::begin_packet(std::size_t bytes, priority ki
     solicit_acknowledgement();
     return {};
   }
-  const std::size_t limit = std::min(building_->capacity(), packet_limit_);
+  const std::size_t limit = std::min(building_->capacity(), traits_.packet_bytes);
   return building_->storage.first(limit).subspan(header_bytes);
 }
 
@@ -82,7 +82,7 @@ void packet_session::solicit_acknowledgement() {
 }
 
 memory::registrar* packet_session::direct_access() noexcept {
-  return board_.traits.direct ? board_.wire.get() : nullptr;
+  return traits_.direct ? board_.wire.get() : nullptr;
 }
 
 bool packet_session::place(std::span<const std::byte> bytes, memory::remote_address target) {
@@ -112,7 +112,7 @@ void packet_session::transmit() {
   while (fragment* next = outgoing_.next()) {
     if (!transmit(*next)) return timers.expire_within(alarm_, retry_delay);
   }
-  if (!board_.traits.lossless) timers.expire_by(alarm_, outgoing_.deadline());
+  if (!traits_.lossless) timers.expire_by(alarm_, outgoing_.deadline());
 }
 
 bool packet_session::transmit(fragment& outgoing) {
@@ -132,7 +132,7 @@ bool packet_session::transmit(fragment& outgoing) {
 bool packet_session::post_packet(fragment& outgoing, packet_kind kind, bool ask) {
   auto ranges = incoming_.seen().ranges();
   const std::size_t size = outgoing.size;
-  const std::size_t spare = std::min(outgoing.capacity(), packet_limit_) - size;
+  const std::size_t spare = std::min(outgoing.capacity(), traits_.packet_bytes) - size;
   if (ranges.size() * range_bytes > spare) {
     // Alone, the header would tell the peer that these packets are missing.
     if (answer_due_ != instant::max()) send_signal();
@@ -150,7 +150,7 @@ bool packet_session::post_packet(fragment& outgoing, packet_kind kind, bool ask)
                                       static_cast<std::uint32_t>(range.end)});
     outgoing.size += range_bytes;
   }
-  seal_packet(outgoing.bytes(), board_.traits);
+  seal_packet(outgoing.bytes(), traits_);
 
   const bool taken = line_->way().send(outgoing);
   outgoing.size = size;
@@ -175,7 +175,7 @@ void packet_session::send_signal() {
 void packet_session::on_sent(fragment& sent) {
   const bool awaited = &sent == signal_ ? ask_due_ || answer_due_ <= shared().timers.now()
                                         : sent.kind == fragment_class::user || sent.acknowledged ||
-                                              !board_.traits.lossless;
+                                              !traits_.lossless;
   if (sent.kind == fragment_class::user) --writes_posted_;
   if (sent.acknowledged) supply_.give_back(sent);
   if (awaited) notify();
@@ -201,8 +201,8 @@ bool packet_session::on_packet(fragment& arrived, const packet& parsed) {
 }
 
 bool packet_session::take_frames(fragment& arrived, const packet& parsed) {
-  const bool lossless = board_.traits.lossless;
-  const std::size_t held_bytes = pools_.receive.in_use() * pools_.receive.fragment_bytes();
+  const bool lossless = traits_.lossless;
+  const std::size_t held_bytes = pools_.reordering * pools_.receive.fragment_bytes();
   const bool may_wait = !lossless && held_bytes < shared().settings.reorder_bytes;
   const auto outcome = incoming_.add(arrived, parsed, may_wait);
 
@@ -225,7 +225,7 @@ bool packet_session::take_acknowledgement(std::uint32_t peer_expects,
   send_queue::fragment_list held;
   if (!outgoing_.acknowledge(peer_expects, ranges, shared().timers.now(), held)) {
     ++shared().packets_dropped;
-    if (board_.traits.lossless) end(errc::protocol_violation);
+    if (traits_.lossless) end(errc::protocol_violation);
     return false;
   }
   while (fragment* arrived = held.pop_front()) {
@@ -266,7 +266,7 @@ void packet_session::probe() {
 void packet_session::on_tick() {
   ticks_without_progress_ = acknowledged() == sent() ? 0 : ticks_without_progress_ + 1;
   if (ticks_without_progress_ <= ticks_per_timeout) return;
-  const bool answers_probes = !board_.traits.lossless && silent_ticks() < ticks_per_timeout / 2;
+  const bool answers_probes = !traits_.lossless && silent_ticks() < ticks_per_timeout / 2;
   end(answers_probes ? errc::path_drops_packets : errc::peer_lost);
 }
 
@@ -274,7 +274,11 @@ void packet_session::attach(std::unique_ptr<line> opened_line, const agreement& 
   line_ = std::move(opened_line);
   line_->hand_over_to(*this);
   if (current_phase() == phase::opening) {
-    packet_limit_ = terms.packet_bytes;
+    traits_.packet_bytes = terms.packet_bytes;
+    if (terms.faulty) {
+      traits_.lossless = traits_.intact = traits_.direct = false;
+      outgoing_.expect_loss();
+    }
     opened();
   } else {
     ++counters_.resumes;
@@ -300,7 +304,7 @@ void packet_session::on_broken(std::error_code /*why*/) {
 }
 
 void packet_session::on_end() noexcept {
-  for (int left = board_.traits.lossless ? 1 : lossy_goodbyes; line_ && left > 0; --left) {
+  for (int left = traits_.lossless ? 1 : lossy_goodbyes; line_ && left > 0; --left) {
     line_->inject(line_->header(packet_kind::goodbye, expected()));
   }
   detach();

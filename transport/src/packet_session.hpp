@@ -19,7 +19,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
  public:
   [[nodiscard]] session_counters counters() const noexcept final;
   [[nodiscard]] std::size_t packet_bytes() const noexcept final {
-    return packet_limit_ - header_bytes;
+    return traits_.packet_bytes - header_bytes;
   }
   [[nodiscard]] std::size_t longest_burst() const noexcept final { return pools_.max.cap(); }
   [[nodiscard]] bool reserve(std::size_t packets) final;
@@ -72,7 +72,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
   switchboard& board_;
   memory::fragment_pools& pools_;
   std::unique_ptr<line> line_;
-  std::size_t packet_limit_;
+  link_traits traits_;  // The link's, less what the handshake took away.
 
   fragment_supply supply_;
   memory::fragment* building_ = nullptr;
@@ -83,7 +83,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
   unsigned ticks_without_progress_ = 0;
   bool finishing_ = false;
 
-  receive_queue incoming_;
+  receive_queue incoming_{pools_.reordering};
   instant answer_due_ = instant::max();  // When an acknowledgement must leave on its own.
   bool ask_due_ = false;
   memory::fragment* signal_ = nullptr;  // There is one, so the link never holds more of them.

@@ -28,8 +28,12 @@ receive_queue::outcome receive_queue::add(fragment& arrived, const packet& parse
     if (waiting_.empty()) return outcome::in_order;
     while (!waiting_.empty() && waiting_.front()->sequence < seen_.expected()) {
       readable_.push_back(*waiting_.pop_front());
+      --reordering_;
     }
-  } else if (waiting_.empty() || waiting_.back()->sequence < sequence) {
+    return outcome::out_of_order;
+  }
+  ++reordering_;
+  if (waiting_.empty() || waiting_.back()->sequence < sequence) {
     waiting_.push_back(arrived);
   } else {
     waiting_.insert_before_first(arrived,
@@ -46,7 +50,10 @@ std::span<const std::byte> receive_queue::next() noexcept {
 }
 
 void receive_queue::drop_waiting() noexcept {
-  for (fragment& each : waiting_) each.release();
+  for (fragment& each : waiting_) {
+    each.release();
+    --reordering_;
+  }
 }
 
 }  // namespace weft::transport

@@ -18,7 +18,8 @@ class receive_queue {
  public:
   enum class outcome : std::uint8_t { in_order, out_of_order, duplicate, refused };
 
-  receive_queue() = default;
+  /// Adds the packets that wait for an earlier one to `reordering`, while they do.
+  explicit receive_queue(std::size_t& reordering) noexcept : reordering_{reordering} {}
   receive_queue(const receive_queue&) = delete;
   receive_queue& operator=(const receive_queue&) = delete;
   ~receive_queue();
@@ -36,6 +37,7 @@ class receive_queue {
   [[nodiscard]] const sequence_tracker& seen() const noexcept { return seen_; }
 
  private:
+  std::size_t& reordering_;
   sequence_tracker seen_{first_sequence, most_ranges};
   memory::intrusive_list<memory::fragment> waiting_;  // By sequence number.
   memory::intrusive_list<memory::fragment> readable_;

@@ -30,6 +30,9 @@ class send_queue {
   send_queue(bool lossless, duration longest_backoff) noexcept
       : lossless_{lossless}, longest_backoff_{longest_backoff} {}
 
+  /// Before the first packet: the link loses some after all.
+  void expect_loss() noexcept { lossless_ = false; }
+
   /// Numbers a packet. A user fragment shares the number, and the fate, of the next packet.
   void push(memory::fragment& outgoing) noexcept;
 

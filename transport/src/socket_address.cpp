@@ -15,7 +15,7 @@ std::optional<socket_address> socket_address::from(const address& numeric) {
   socket_address result;
   std::memcpy(&result.storage_, found->ai_addr, found->ai_addrlen);
   freeaddrinfo(found);
-  result.storage_.sin6_port = htons(numeric.port);
+  result.set_port(numeric.port);
   return result;
 }
 

@@ -19,6 +19,8 @@ class socket_address {
   [[nodiscard]] bool is_ipv6() const noexcept { return storage_.sin6_family == AF_INET6; }
   [[nodiscard]] bool is_loopback() const noexcept;
 
+  void set_port(std::uint16_t port) noexcept { storage_.sin6_port = htons(port); }
+
   [[nodiscard]] sockaddr* data() noexcept { return reinterpret_cast<sockaddr*>(&storage_); }
   [[nodiscard]] const sockaddr* data() const noexcept {
     return reinterpret_cast<const sockaddr*>(&storage_);

@@ -7,6 +7,9 @@ namespace weft::transport {
 
 line::line(switchboard& board, path_token token, std::unique_ptr<path> way, route& listener)
     : board_{board}, token_{token}, way_{std::move(way)} {
+  if (const faults& wanted = board.shared.injected; wanted.need_repair() || wanted.reset > 0) {
+    way_ = std::make_unique<faulty_path>(std::move(way_), board.faults_, board.traits.lossless);
+  }
   board_.routes_.emplace(token_, &listener);
 }
 

@@ -6,6 +6,7 @@
 
 #include <weft/transport/environment.hpp>
 
+#include "faulty_path.hpp"
 #include "link.hpp"
 #include "packet.hpp"
 
@@ -43,6 +44,7 @@ class switchboard {
   friend class line;
 
   std::unordered_map<path_token, route*> routes_;
+  fault_source faults_{shared};
 };
 
 /// Owns a path and its entry in the switchboard.

@@ -18,7 +18,9 @@ namespace weft {
 /// As a `receiver`, it takes messages from any of its peers.
 class engine : public receiver {
  public:
-  explicit engine(const executor_type& executor, const options& chosen = {});
+  // No default argument: GCC 12 miscompiles one in `engine{co_await this_coro::executor}`.
+  explicit engine(const executor_type& executor);
+  engine(const executor_type& executor, const options& chosen);
   engine(engine&&) noexcept = default;
   engine& operator=(engine&& other) noexcept;
 

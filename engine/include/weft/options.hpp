@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include <weft/faults.hpp>
+
 namespace weft {
 
 /// What the engine does when it finds nothing to do.
@@ -43,6 +45,8 @@ struct options {
   /// Allows listening beyond loopback with no secret, so that anyone who reaches the port is a
   /// peer.
   bool allow_unauthenticated = false;
+
+  weft::faults faults{};
 };
 
 }  // namespace weft

@@ -37,7 +37,11 @@ template <class Token, class Signature>
 struct asio::async_result<weft::timeout_token<Token>, Signature>
     : asio::async_result<Token, Signature> {
   template <class Initiation, class Adapted, class... Args>
-  static auto initiate(Initiation&& initiation, Adapted&& adapted, Args&&... args) {
+  static auto initiate(Initiation&& initiation, Adapted&& adapted, Args&&... args)
+      -> decltype(asio::async_initiate<Token, Signature>(std::forward<Initiation>(initiation),
+                                                         std::declval<Token&>(),
+                                                         std::forward<Args>(args)...,
+                                                         std::chrono::nanoseconds{})) {
     Token inner = std::forward<Adapted>(adapted).inner;
     return asio::async_initiate<Token, Signature>(std::forward<Initiation>(initiation), inner,
                                                   std::forward<Args>(args)...,

@@ -60,8 +60,10 @@ class connection final : public path {
   }
 
   void inject(std::span<const std::byte> packet) noexcept override {
-    fi_inject(endpoint.get(), packet.data(), packet.size(), FI_ADDR_UNSPEC);
+    home_.send_copy(*endpoint, FI_ADDR_UNSPEC, packet, posted_);
   }
+
+  void sever() noexcept override { fi_shutdown(endpoint.get(), 0); }
 
   [[nodiscard]] path_token token() const noexcept { return token_; }
 
@@ -91,9 +93,12 @@ class passive_port final : public port {
   passive_port(const passive_port&) = delete;
   passive_port& operator=(const passive_port&) = delete;
 
+  // One read may take a socket, and only the next its request.
   ~passive_port() override {
-    while (const auto event = events.read()) {
-      if (event->request) reject(*event->request);
+    for (int quiet_reads = 0; quiet_reads < 2;) {
+      const auto event = events.read();
+      quiet_reads = event ? 0 : quiet_reads + 1;
+      if (event && event->request) reject(*event->request);
     }
   }
 
@@ -179,16 +184,18 @@ class connected_link final : public domain {
     return opened;
   }
 
+  // Those that are posted, and those whose packets are being read.
+  std::size_t receives_in_use() noexcept { return pools().receive.in_use() - pools().reordering; }
+
   void replenish() {
     post_receives(std::min(paths_ + spare_receives, most_receives_under_load));
-    if (pools().receive.in_use() < paths_ + spare_receives) {
+    if (receives_in_use() < paths_ + spare_receives) {
       shared().timers.expire_within(quiet_timer_, quiet_spell);
     }
   }
 
   void post_receives(std::size_t in_use) {
-    while (pools().receive.in_use() < in_use &&
-           post_receive(*receives_, posted_receives_, nullptr)) {
+    while (receives_in_use() < in_use && post_receive(*receives_, posted_receives_, nullptr)) {
     }
   }
 

@@ -1,5 +1,6 @@
 #include "domain.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <rdma/fi_endpoint.h>
@@ -10,6 +11,7 @@ namespace {
 
 constexpr std::size_t queue_entries = 4096;
 constexpr std::size_t completions_per_read = 64;
+constexpr std::size_t most_copies = 4096;
 
 }  // namespace
 
@@ -19,7 +21,8 @@ domain::domain(owned_info provider, const link_traits& traits, environment& of_e
       provider_{std::move(provider)},
       traits_{traits},
       waits_{*provider_, wakers},
-      pools_{traits.packet_bytes, of_engine.settings.pools, *this} {
+      pools_{traits.packet_bytes, of_engine.settings.pools, *this},
+      copies_{memory::fragment_class::reserve, {traits.packet_bytes, most_copies}, *this} {
   domain_ = open_object<fid_domain>("fi_domain", [&](fid_domain** out) {
     return fi_domain(waits_.fabric(), provider_.get(), out, nullptr);
   });
@@ -53,6 +56,19 @@ memory::registration domain::register_memory(std::span<const std::byte> bytes,
           .remote = {.key = fi_mr_key(region), .address = 0}};
 }
 
+void domain::send_copy(fid_ep& endpoint, fi_addr_t to, std::span<const std::byte> packet,
+                       ticket_list& posted) noexcept {
+  if (packet.size() <= provider_->tx_attr->inject_size) {
+    fi_inject(&endpoint, packet.data(), packet.size(), to);
+  } else if (memory::fragment* copy = copies_.take()) {
+    std::ranges::copy(packet, copy->storage.data());
+    const auto start = [&](void* context) {
+      return fi_send(&endpoint, copy->storage.data(), packet.size(), copy->descriptor, to, context);
+    };
+    if (post(*copy, posted, start) != 0) copy->release();
+  }
+}
+
 bool domain::post_receive(fid_ep& endpoint, ticket_list& posted, port* receiver) {
   memory::fragment* empty = pools_.receive.take();
   if (empty == nullptr) return false;
@@ -67,7 +83,7 @@ bool domain::post_receive(fid_ep& endpoint, ticket_list& posted, port* receiver)
 
 void domain::abandon(ticket_list& posted) noexcept {
   for (ticket& each : posted) {
-    if (each.carried->kind == memory::fragment_class::receive) each.carried->release();
+    if (each.carried->peer == nullptr) each.carried->release();
     each.carried = nullptr;
   }
   abandoned_tickets_.append(posted);
@@ -104,9 +120,10 @@ void domain::complete(void* context, std::optional<std::size_t> size, link_event
   free_tickets_.push_front(done);
 
   carried.posted = false;
-  if (carried.kind != memory::fragment_class::receive) return carried.peer->on_sent(carried);
+  if (carried.peer != nullptr) return carried.peer->on_sent(carried);
+  if (carried.kind != memory::fragment_class::receive) return carried.release();
   on_received(receiver);
-  if (!size) return carried.release();
+  if (size.value_or(0) == 0) return carried.release();  // An empty one is a `route_probe`'s.
   carried.size = *size;
   events.on_packet(carried, receiver);
 }

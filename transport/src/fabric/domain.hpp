@@ -33,6 +33,10 @@ class domain : public link {
   memory::registration register_memory(std::span<const std::byte> bytes, memory::access wanted,
                                        std::error_code& error) final;
 
+  [[nodiscard]] const fi_info& provider() const noexcept { return *provider_; }
+  [[nodiscard]] fid_domain* handle() const noexcept { return domain_.get(); }
+  [[nodiscard]] fid* completions() const noexcept { return &queue_->fid; }
+
   /// Posts `carried` by calling `start` with its context, and notes that in `posted`. Returns what
   /// `start` returns.
   template <class Start>
@@ -45,10 +49,14 @@ class domain : public link {
     return result;
   }
 
+  /// Sends a packet that nobody waits on, if there is room.
+  void send_copy(fid_ep& endpoint, fi_addr_t to, std::span<const std::byte> packet,
+                 ticket_list& posted) noexcept;
+
   /// Posts one receive fragment. False if there is none, or no room for it.
   bool post_receive(fid_ep& endpoint, ticket_list& posted, port* receiver);
 
-  /// The endpoint that these were posted to has closed. Releases its receive fragments.
+  /// The endpoint that these were posted to has closed. Releases the fragments of no peer.
   void abandon(ticket_list& posted) noexcept;
 
  protected:
@@ -62,10 +70,7 @@ class domain : public link {
   virtual void on_received(port* /*receiver*/) noexcept {}
 
   [[nodiscard]] environment& shared() const noexcept { return environment_; }
-  [[nodiscard]] const fi_info& provider() const noexcept { return *provider_; }
   [[nodiscard]] const wait_set& waits() const noexcept { return waits_; }
-  [[nodiscard]] fid_domain* handle() const noexcept { return domain_.get(); }
-  [[nodiscard]] fid* completions() const noexcept { return &queue_->fid; }
 
  private:
   ticket& take_ticket();
@@ -78,6 +83,7 @@ class domain : public link {
   owned<fid_domain> domain_;
   owned<fid_cq> queue_;
   memory::fragment_pools pools_;
+  memory::fragment_pool copies_;
 
   std::deque<ticket> tickets_;
   ticket_list free_tickets_;

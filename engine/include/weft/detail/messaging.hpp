@@ -50,7 +50,7 @@ class send_operation : public operation, public memory::list_hook<in_lane> {
 /// A message's bytes, in a block that goes back to its engine's cache from any thread.
 struct owned_bytes {
   struct give_back {
-    void operator()(void* block) const noexcept { home->give_back_from_any_thread(block, size); }
+    void operator()(void* used) const noexcept { home->give_back_from_any_thread(used, size); }
 
     memory::block_cache* home;
     std::size_t size;

@@ -97,6 +97,9 @@ struct fragment_pools {
   fragment_pool user;
   fragment_pool receive;
   fragment_pool reserve;
+
+  /// How many of the receive fragments in use hold a packet that waits for an earlier one.
+  std::size_t reordering = 0;
 };
 
 }  // namespace weft::memory

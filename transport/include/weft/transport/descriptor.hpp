@@ -4,12 +4,15 @@
 
 namespace weft::transport {
 
+/// Returns the result of a system call. Throws `std::system_error`, naming `call`, if it failed.
+int checked(int result, const char* call);
+
 /// Owns a file descriptor.
 class descriptor {
  public:
   descriptor() noexcept = default;
-  /// Takes the result of a system call. Throws `std::system_error`, naming `call`, if it failed.
-  descriptor(int result, const char* call);
+  /// As `checked`.
+  descriptor(int result, const char* call) : number_{checked(result, call)} {}
   descriptor(descriptor&& other) noexcept : number_{std::exchange(other.number_, -1)} {}
   descriptor& operator=(descriptor&& other) noexcept {
     std::swap(number_, other.number_);

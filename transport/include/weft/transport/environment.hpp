@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include <weft/faults.hpp>
 #include <weft/memory/fragment_pool.hpp>
 #include <weft/transport/random_source.hpp>
 #include <weft/transport/timer.hpp>
@@ -31,6 +32,7 @@ struct environment {
   const transport::settings settings;
   random_source random;
   timer_queue timers;
+  faults injected;  ///< May be lessened at any time.
 
   const std::uint64_t identity = random.next();  ///< Of this life of the engine.
   std::uint64_t packets_dropped = 0;             ///< Malformed, damaged or of no known peer.

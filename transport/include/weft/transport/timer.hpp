@@ -62,6 +62,8 @@ class timer_queue {
   /// Runs the actions that are due, earliest first. True if there were any.
   bool run_expired();
 
+  [[nodiscard]] std::size_t size() const noexcept { return heap_.size(); }
+
   /// `instant::max()` when nothing waits.
   [[nodiscard]] instant next_deadline() const noexcept {
     return heap_.empty() ? instant::max() : heap_.front().due;

@@ -1,0 +1,69 @@
+// Has a program to itself, because it replaces the global allocator to count.
+#include <cstdlib>
+#include <new>
+
+#include <asio/co_spawn.hpp>
+#include <asio/detached.hpp>
+#include <asio/use_awaitable.hpp>
+
+#include "support/engine_test.hpp"
+
+namespace {
+std::size_t allocations = 0;
+}
+
+// NOLINTBEGIN(*-no-malloc)
+[[gnu::noinline]] void* operator new(std::size_t size) {
+  ++allocations;
+  if (void* block = std::malloc(std::max<std::size_t>(size, 1))) return block;
+  throw std::bad_alloc{};
+}
+[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::size_t /*size*/) noexcept {
+  std::free(block);
+}
+// NOLINTEND(*-no-malloc)
+
+namespace weft::test {
+namespace {
+
+using asio::use_awaitable;
+
+constexpr int rounds = 1000;
+
+// Each round makes four messages, and receives them in four ways.
+asio::awaitable<void> count_allocations(peer echoing, std::size_t size, std::size_t& counted) {
+  const bytes data(size);
+  bytes space(size);
+  const std::array parts{asio::buffer(data, size / 2), asio::buffer(data, size - (size / 2))};
+  std::size_t before = 0;
+  for (int round = -rounds / 4; round < rounds; ++round) {
+    if (round == 0) before = allocations;
+    co_await echoing.async_send(1, asio::buffer(data), use_awaitable);
+    co_await echoing.async_receive(1, asio::buffer(space), use_awaitable);
+    co_await echoing.async_send(1, parts, timeout(1h, use_awaitable));
+    co_await echoing.async_receive(any_tag, use_awaitable);
+    co_await echoing.async_send(1, asio::buffer(data), use_awaitable);
+    arrival claimed = co_await echoing.async_probe(1, use_awaitable);
+    co_await claimed.async_read(asio::buffer(space), use_awaitable);
+  }
+  counted = allocations - before;
+}
+
+TEST_CASE("in steady state no message costs a heap allocation") {
+  const remote other{remote::echo, options{}};
+  loop here;
+  const engine local{here.io.get_executor(), options{.wait = wait_mode::spin}};
+  const peer echoing = here.finish(connect(local, other.address()))->connected;
+  for (const std::size_t size : {std::size_t{8}, 16 * kib, 150 * kib}) {
+    CAPTURE(size);
+    std::size_t counted = SIZE_MAX;
+    asio::co_spawn(here.io, count_allocations(echoing, size, counted), asio::detached);
+    here.io.restart();
+    while (counted == SIZE_MAX) here.io.run_one();
+    CHECK(counted < rounds / 20);  // A pool may still take a step.
+  }
+}
+
+}  // namespace
+}  // namespace weft::test

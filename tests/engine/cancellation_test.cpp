@@ -1,0 +1,169 @@
+#include <csignal>
+
+#include "support/engine_test.hpp"
+
+namespace weft::test {
+namespace {
+
+constexpr std::uint64_t canary = 0xca;
+
+TEST_CASE_FIXTURE(two_engines,
+                  "a cancelled send is never delivered, and its memory is free at once") {
+  mapping data{64 * mib};
+  const pending sent = send(a, 1, data.span());
+  SUBCASE("before the peer has heard of it") {}
+  SUBCASE("after") { settle(); }
+  sent.cancel();
+  CHECK(ended(sent) == aborted);
+  data.unmap();
+  send(a, 1, "next");
+  CHECK(next_text(b, 1) == "next");
+}
+
+TEST_CASE_FIXTURE(two_engines, "a receive that matched a cancelled send goes back to its place") {
+  const bytes large(mib);
+  const pending older = receive(b, 1);
+  const pending younger = receive(b, any_tag);
+  send(a, 1, large).cancel();
+  settle();
+  send(a, 1, "first");
+  send(a, 1, "second");
+  CHECK(finish(older)->owned.text() == "first");
+  CHECK(finish(younger)->owned.text() == "second");
+}
+
+TEST_CASE_FIXTURE(two_engines, "reading a claimed message that was cancelled says so") {
+  const bytes large(mib);
+  const pending sent = send(a, 1, large);
+  const pending claimed = finish(probe(b, 1));
+  sent.cancel();
+  SUBCASE("before the news has come") {}
+  SUBCASE("after") { settle(); }
+  CHECK(ended(read(claimed->probed)) == errc::withdrawn);
+  CHECK(ended(sent) == aborted);
+}
+
+TEST_CASE_FIXTURE(two_engines, "a receive that times out consumes nothing and frees its buffer") {
+  bytes space(100);
+  CHECK(ended(receive(b, 1, space, 5ms)) == aborted);
+  fill(space, canary);
+  send(a, 1, "late");
+  CHECK(next_text(b, 1) == "late");
+  CHECK(holds(space, canary));
+}
+
+TEST_CASE_FIXTURE(two_engines, "wherever a transfer is cancelled, it is delivered only if sent") {
+  const bytes data = pattern(10 * mib, 1);
+  bytes space(data.size());
+  int delivered = 0;
+  int undelivered = 0;
+  for (const bool cancel_send : {true, false}) {
+    for (int steps = 0; steps < 400; steps += 1 + (steps / 3)) {
+      CAPTURE(steps);
+      const pending sent = send(a, 1, data);
+      const pending got = receive(b, 1, space);
+      until([&, left = steps]() mutable { return left-- == 0 || got.done(); });
+      (cancel_send ? sent : got).cancel();
+      if (ended(cancel_send ? sent : got) == aborted) (cancel_send ? got : sent).cancel();
+
+      CHECK(ended(sent) == ended(got));
+      CHECK((got->error == aborted || holds(space, 1)));
+      ++(got->error ? undelivered : delivered);
+      fill(space, canary);
+      settle();
+      CHECK(holds(space, canary));
+      CHECK(sent->completions + got->completions == 2);
+    }
+  }
+  CHECK(delivered > 0);
+  CHECK(undelivered > 0);
+}
+
+TEST_CASE_FIXTURE(two_engines, "messages survive receives that keep timing out") {
+  constexpr std::uint64_t count = 100'000;
+  std::mt19937 random{9};
+  std::uint64_t sent = 0;
+  int timeouts = 0;
+  for (std::uint64_t next = 0; next < count;) {
+    const pending got = receive(b, any_tag, std::span<std::byte>{}, random() % 30 * 1us);
+    const bool sends_now = sent == next && random() % 4 != 0;
+    for (auto burst = random() % 40; sends_now && burst > 0; --burst) send(a, sent++, "");
+    if (ended(got) == aborted) {
+      ++timeouts;
+    } else {
+      REQUIRE(got->got.tag == next++);
+    }
+  }
+  CHECK(timeouts > 0);
+}
+
+TEST_CASE("sends that wait for credit or for a fragment can be cancelled") {
+  two_engines pair{smallest_legal()};
+  const bytes filler(16 * kib);
+  std::vector<pending> sends;
+  for (std::uint64_t tag = 0; tag < 20; ++tag) sends.push_back(send(pair.a, tag, filler));
+  const pending flushed = flush(pair.a);
+  for (const std::size_t index : {2U, 9U, 19U}) sends[index].cancel();
+  for (std::uint64_t tag = 0; tag < sends.size(); ++tag) {
+    if (tag == 2 || tag == 9 || tag == 19) {
+      CHECK(pair.ended(sends[tag]) == aborted);
+    } else {
+      CHECK(pair.finish(receive(pair.b, any_tag))->owned.tag() == tag);
+    }
+  }
+  CHECK(pair.ended(flushed) == success);
+}
+
+TEST_CASE_FIXTURE(two_engines,
+                  "every other operation can be cancelled, and the peer stays usable") {
+  const bytes large(mib);
+  const pending blocking = send(a, 1, large);
+  const std::vector<pending> waiting{flush(a),    wait_closed(a),   accept(port),
+                                     probe(b, 2), receive(*far, 2), connect(*near, port.address())};
+  for (const pending& each : waiting) each.cancel();
+  for (const pending& each : waiting) CHECK(ended(each) == aborted);
+
+  const pending closing = close(a);
+  closing.cancel();
+  CHECK(ended(closing) == aborted);
+  CHECK(finish(receive(b, 1))->owned.size() == mib);
+  CHECK(ended(blocking) == success);
+  CHECK(ended(wait_closed(b)) == success);
+}
+
+TEST_CASE("cancelling a transfer with a stopped peer frees the buffer for good") {
+  constexpr std::size_t size = 256 * mib;
+  bool sends = false;
+  SUBCASE("receiving") {}
+  SUBCASE("sending") { sends = true; }
+
+  remote other{[&](remote::stage& on) {
+    const mapping theirs{size};
+    const pending moving =
+        sends ? receive(on.other, 1, theirs.span()) : send(on.other, 1, theirs.span());
+    const auto packets = [&] {
+      return on.other.counters().packets_sent + on.other.counters().packets_received;
+    };
+    on.until([&] { return packets() > 40; });
+    expect(raise(SIGSTOP) == 0);
+    on.ended(moving);
+  }};
+  loop here;
+  const engine local{here.io.get_executor(), impatient()};
+  const peer stopped = here.finish(connect(local, other.address()))->connected;
+  const mapping mine{size};
+  const pending moving = sends ? send(stopped, 1, mine.span()) : receive(stopped, 1, mine.span());
+  here.until([&] { return other.stopped(); });
+
+  moving.cancel();
+  const auto cancelled = std::chrono::steady_clock::now();
+  CHECK(here.ended(moving) == errc::peer_lost);
+  CHECK(within_twice_the_timeout(cancelled));
+  fill(mine.span(), canary);
+  other.resume();
+  CHECK(other.exit_status(here) == 0);
+  CHECK(holds(mine.span(), canary));
+}
+
+}  // namespace
+}  // namespace weft::test

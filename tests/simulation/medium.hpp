@@ -1,0 +1,55 @@
+// A perfect network in memory, on virtual time. Faults come from `options::faults`, as on a real
+// one.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include <weft/transport/environment.hpp>
+
+#include "link.hpp"
+
+namespace weft::test {
+
+class medium {
+ public:
+  enum class flavour : std::uint8_t {
+    connected,  ///< As TCP: lossless connections that take direct writes.
+    datagram,   ///< As UDP.
+  };
+
+  explicit medium(flavour chosen) noexcept : kind{chosen} {}
+
+  [[nodiscard]] std::unique_ptr<transport::link> open_link(transport::environment& of_engine);
+
+  /// When the next thing arrives at an engine that is being polled, or `instant::max()`.
+  [[nodiscard]] transport::instant next_arrival() const noexcept;
+
+  /// Breaks the connection that `choice` picks, if there is any. What is on its way is lost.
+  void cut(std::uint64_t choice);
+  /// Delivers a datagram to `port`, as if from nowhere.
+  void deliver(std::uint16_t port, std::vector<std::byte> packet);
+
+  const flavour kind;
+  transport::instant now{std::chrono::seconds{1}};
+  transport::duration latency = std::chrono::microseconds{5};
+  /// Sees, and may change, each datagram on its way to a port. False drops it.
+  std::function<bool(std::uint16_t port, std::vector<std::byte>& packet)> filter;
+
+ private:
+  class station;
+  class endpoint;
+  class wire_end;
+  class datagram_path;
+  struct wire;
+
+  std::vector<station*> stations_;
+  std::map<std::uint16_t, endpoint*> ports_;
+  std::vector<std::weak_ptr<wire>> wires_;
+  std::uint16_t next_port_ = 1;
+};
+
+}  // namespace weft::test

@@ -1,0 +1,170 @@
+#include "party.hpp"
+
+#include <stdexcept>
+
+#include "support/pattern.hpp"
+
+namespace weft::test {
+namespace {
+
+const std::error_code cancelled = asio::error::operation_aborted;
+
+std::size_t random_size(stage& on) {
+  constexpr std::array<std::size_t, 8> most{1, 100, 100, 1500, 3000, 17 * kib, 40 * kib, 140 * kib};
+  return on.below(on.one_in(60) ? 700 * kib : most.at(on.below(most.size())));
+}
+
+}  // namespace
+
+void require(bool condition, const char* rule) {
+  if (!condition) throw std::logic_error{rule};
+}
+
+void party::send_one() {
+  if (home.frozen) return;
+  const std::size_t stream = on_.below(streams);
+  const std::uint64_t tag = (stream << 32U) | sent_.at(stream).size();
+  sent_message& record = sent_.at(stream).emplace_back();
+  record.size = random_size(on_);
+  const auto data = std::make_shared<bytes>(pattern(record.size, tag));
+  const peer to = handle.channel(stream / 2);
+
+  if (on_.one_in(4) && to.try_send(tag, asio::buffer(*data), record.result)) return;
+  record.result = std::make_error_code(std::errc::operation_in_progress);
+  const std::size_t cut = on_.one_in(3) ? on_.below(record.size + 1) : 0;
+  const std::array<asio::const_buffer, 2> parts{asio::buffer(*data, cut),
+                                                asio::buffer(*data) + cut};
+  ++on_.open_operations;
+  to.async_send(tag, parts, timeout(on_.time_limit(), [this, &record, data](std::error_code error) {
+                  --on_.open_operations;
+                  record.result = error;
+                  std::ranges::fill(*data, std::byte{0xdd});  // Whoever still reads it will show.
+                  on_.reached.aborted_sends += error == cancelled ? 1U : 0U;
+                  on_.reached.sends_failed_by_close += error == asio::error::eof ? 1U : 0U;
+                }));
+  if (!on_.one_in(10)) return;
+  ++on_.open_operations;
+  to.async_flush(timeout(on_.time_limit(), [this](std::error_code) { --on_.open_operations; }));
+}
+
+void party::close() {
+  if (home.frozen) return;
+  ++on_.open_operations;
+  handle.async_close([this](std::error_code error) {
+    --on_.open_operations;
+    close_result_ = error;
+  });
+}
+
+party::sent_message& party::take(std::uint64_t tag) {
+  const std::size_t stream = tag >> 32U;
+  const std::uint64_t number = tag & 0xffff'ffff;
+  require(number >= next_expected_.at(stream), "a message came twice, or out of order");
+  next_expected_.at(stream) = number + 1;
+  return other->sent_.at(stream).at(number);
+}
+
+void party::on_message(std::uint64_t tag, std::size_t size, std::span<const std::byte> bytes) {
+  sent_message& record = take(tag);
+  require(size == record.size && holds(bytes.first(size), tag), "a message was not whole");
+  record.delivered = true;
+  ++on_.reached.delivered;
+}
+
+void party::on_discarded(std::uint64_t tag) { take(tag).discarded = true; }
+
+void party::check(bool connection_lost) const {
+  for (std::size_t stream = 0; stream < streams; ++stream) {
+    for (const sent_message& each : sent_.at(stream)) {
+      const bool arrived = each.delivered || each.discarded;
+      require(!(each.delivered && each.result == cancelled), "an aborted send was delivered");
+      if (connection_lost) continue;
+      require(each.result || arrived, "a message was lost");
+      require(!each.result || !each.delivered, "a failed send was delivered");
+      require(!each.result || each.result == cancelled || each.result == errc::closed ||
+                  each.result == asio::error::eof,
+              "a send failed, though its peer lived");
+    }
+  }
+  require(connection_lost || !close_result_ || close_result_ == asio::error::eof,
+          "a close failed, though its peer lived");
+}
+
+void reader::next() {
+  if (home_.frozen) return;
+  const auto way = on_.below(4);
+  if (way == 0) {
+    from_.async_receive(
+        wanted_, timeout(on_.time_limit(), [this](std::error_code error, const message& got) {
+          on_owned(error, got);
+        }));
+  } else if (way == 1) {
+    from_.async_probe(wanted_,
+                      timeout(on_.time_limit(), [this](std::error_code error, arrival claimed) {
+                        error ? after(error) : on_probed(std::move(claimed));
+                      }));
+  } else {
+    receive_into_buffer();
+  }
+}
+
+void reader::receive_into_buffer() {
+  const auto space = std::make_shared<bytes>(buffer_bytes_);
+  const auto on_received = [this, space](std::error_code error, const receipt& got) {
+    if (!error) find_(got.source).on_message(got.tag, got.size, *space);
+    if (error == errc::message_too_large) buffer_bytes_ = got.size;
+    after(error);
+  };
+  std::error_code error;
+  const auto got =
+      on_.one_in(3) ? from_.try_receive(wanted_, asio::buffer(*space), error) : std::nullopt;
+  if (got || error) return on_received(error, got.value_or(receipt{}));
+
+  const std::size_t cut = on_.one_in(3) ? on_.below(space->size()) : 0;
+  const std::array<asio::mutable_buffer, 2> parts{asio::buffer(*space, cut),
+                                                  asio::buffer(*space) + cut};
+  from_.async_receive(wanted_, parts, timeout(on_.time_limit(), on_received));
+}
+
+void reader::on_probed(arrival claimed) {
+  const auto held = std::make_shared<arrival>(std::move(claimed));
+  on_.sim.after(on_.below(100) * 1us, [this, held] {
+    if (home_.frozen) return;
+    const auto fate = on_.below(4);
+    if (fate > 1) {
+      return held->async_read(
+          [this](std::error_code error, const message& got) { on_owned(error, got); });
+    }
+    if (fate == 1) {
+      find_(held->source()).on_discarded(held->tag());
+      held->discard();
+    }
+    *held = {};
+    after({});
+  });
+}
+
+void reader::on_owned(std::error_code error, const message& got) {
+  if (!error) find_(got.source()).on_message(got.tag(), got.size(), got.bytes());
+  after(error);
+}
+
+void reader::after(std::error_code error) {
+  on_.reached.aborted_receives += error == cancelled ? 1U : 0U;
+  on_.reached.withdrawn_claims += error == errc::withdrawn ? 1U : 0U;
+  const bool for_any_peer = wanted_.tag >> 32U == party::any_peer_stream;
+  const bool goes_on = !error || error == cancelled || error == errc::message_too_large ||
+                       error == errc::withdrawn || error == errc::closed ||
+                       (for_any_peer && error == errc::peer_lost);
+  if (!goes_on || home_.core().abandoned()) {
+    require(error == asio::error::eof || error == errc::peer_lost || home_.frozen,
+            "a receive failed");
+    ended_ = true;
+  } else if (on_.one_in(3)) {
+    on_.sim.after(on_.below(200) * 1us, [this] { next(); });
+  } else {
+    next();
+  }
+}
+
+}  // namespace weft::test

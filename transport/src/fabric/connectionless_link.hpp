@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include <weft/transport/descriptor.hpp>
+#include <weft/transport/environment.hpp>
+
+#include "../link.hpp"
+#include "library.hpp"
+
+namespace weft::transport::fabric {
+
+/// A link on FI_EP_DGRAM: an endpoint for each local address, shared by all its paths.
+[[nodiscard]] std::unique_ptr<link> open_connectionless_link(owned_info provider,
+                                                             environment& shared,
+                                                             descriptor_set& wakers);
+
+}  // namespace weft::transport::fabric

@@ -1,0 +1,45 @@
+#include "route_probe.hpp"
+
+#include <cerrno>
+
+namespace weft::transport {
+namespace {
+
+int socket_option(const descriptor& socket, int level, int name) noexcept {
+  int value = 0;
+  socklen_t size = sizeof value;
+  getsockopt(socket.get(), level, name, &value, &size);
+  return value;
+}
+
+}  // namespace
+
+route_probe::route_probe(const socket_address& remote)
+    : socket_{socket(remote.data()->sa_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+              "socket"},
+      ipv6_{remote.is_ipv6()} {
+  checked(connect(socket_.get(), remote.data(), remote.size()), "no route");
+}
+
+socket_address route_probe::source() const {
+  socket_address local;
+  socklen_t size = socket_address::capacity;
+  checked(getsockname(socket_.get(), local.data(), &size), "getsockname");
+  local.set_port(0);
+  return local;
+}
+
+std::size_t route_probe::datagram_limit() const {
+  constexpr int udp_header = 8;
+  const int payload = ipv6_ ? socket_option(socket_, IPPROTO_IPV6, IPV6_MTU) - 40
+                            : socket_option(socket_, IPPROTO_IP, IP_MTU) - 20;
+  return static_cast<std::size_t>(std::max(payload - udp_header, 0));
+}
+
+void route_probe::knock() const noexcept { send(socket_.get(), nullptr, 0, 0); }
+
+bool route_probe::refused() const noexcept {
+  return socket_option(socket_, SOL_SOCKET, SO_ERROR) == ECONNREFUSED;
+}
+
+}  // namespace weft::transport
