@@ -9,7 +9,7 @@ project(
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments(
-  cpp.get_supported_arguments('-Wconversion', '-Wshadow', '-Wno-missing-field-initializers'),
+  cpp.get_supported_arguments('-Wconversion', '-Wshadow', '-Wno-missing-field-initializers', '-fno-semantic-interposition'),
   language: 'cpp',
 )
 
@@ -32,6 +32,8 @@ libfabric_headers = dependency('libfabric', version: '>= 1.17').partial_dependen
 )
 xxhash_headers = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
 
+# A message passes through many small files. Compiled as one, they inline into each other.
+as_one_unit = ['unity=on', 'unity_size=100']
 version_define = '-DWEFT_VERSION="@0@"'.format(meson.project_version())
 
 subdir('serial')

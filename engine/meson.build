@@ -21,8 +21,10 @@ engine_lib = static_library(
   'src/transfer_receiver.cpp',
   'src/transfer_sender.cpp',
   'src/validation.cpp',
-  cpp_args: version_define,
+  # Pairing loads of what was just stored one by one stalls the processor on every message.
+  cpp_args: [version_define, '-fno-tree-slp-vectorize'],
   include_directories: engine_include,
+  override_options: as_one_unit,
   dependencies: [serial_dep, transport_dep, asio, fmt],
 )
 

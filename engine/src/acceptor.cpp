@@ -36,8 +36,8 @@ void acceptor::accept(std::unique_ptr<transport::session> dialled) {
   if (operation* pending = accepts_.pop_front()) start(static_cast<accept_operation&>(*pending));
 
   if (unaccepted_.size() < prune_at_) return;
-  std::erase_if(unaccepted_, [](const std::shared_ptr<lease>& each) {
-    return !each->leased()->has_session() && each->leased()->in.unread_bytes() == 0;
+  std::erase_if(unaccepted_, [](const lease_ptr& each) {
+    return !each->leased->has_session() && each->leased->in.unread_bytes() == 0;
   });
   prune_at_ = std::max(most_kept, 2 * unaccepted_.size());
 }

@@ -28,7 +28,7 @@ class acceptor final : transport::session_acceptor {
   void accept(std::unique_ptr<transport::session> dialled) override;
 
   core& engine_;
-  std::deque<std::shared_ptr<lease>> unaccepted_;
+  std::deque<lease_ptr> unaccepted_;
   std::size_t prune_at_;
   memory::intrusive_list<operation> accepts_;
   std::unique_ptr<transport::listening> port_;

@@ -13,23 +13,31 @@ class channel_table {
  public:
   /// Null if there is none.
   [[nodiscard]] Lane* find(std::uint16_t channel) noexcept {
-    if (channel == recent_channel_) return recent_;
+    return channel == recent_channel_ ? recent_ : search(channel);
+  }
+
+  /// Makes the lane from `args` if there is none.
+  template <class... Args>
+  Lane& get(std::uint16_t channel, Args&&... args) {
+    Lane* known = find(channel);
+    return known != nullptr ? *known : add(channel, std::forward<Args>(args)...);
+  }
+
+  [[nodiscard]] auto all() noexcept { return std::views::values(lanes_); }
+
+ private:
+  [[gnu::noinline]] Lane* search(std::uint16_t channel) noexcept {
     const auto found = lanes_.find(channel);
     if (found == lanes_.end()) return nullptr;
     recent_channel_ = channel;
     return recent_ = &found->second;
   }
 
-  /// Makes the lane from `args` if there is none.
   template <class... Args>
-  Lane& get(std::uint16_t channel, Args&&... args) {
-    if (Lane* known = find(channel)) return *known;
+  [[gnu::noinline]] Lane& add(std::uint16_t channel, Args&&... args) {
     return lanes_.try_emplace(channel, std::forward<Args>(args)...).first->second;
   }
 
-  [[nodiscard]] auto all() noexcept { return std::views::values(lanes_); }
-
- private:
   std::map<std::uint16_t, Lane> lanes_;
   Lane* recent_ = nullptr;
   int recent_channel_ = -1;

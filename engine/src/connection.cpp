@@ -39,16 +39,18 @@ memory::registrar* connection::direct_access() const noexcept {
   return session_is(phase::open) ? session_->direct_access() : nullptr;
 }
 
-std::shared_ptr<lease> connection::lease() {
-  auto held = lease_.lock();
-  if (!held) {
-    lease_ = held = engine_.make_lease(this);
-    ++leases_;
+[[gnu::noinline]] lease_ptr connection::lease() {
+  if (lease_ != nullptr) {
+    if (lease_ptr held = lease_ptr::revive(*lease_)) return held;
   }
-  return held;
+  lease_ptr made = engine_.make_lease(this);
+  lease_ = made.get();
+  ++leases_;
+  return made;
 }
 
-void connection::on_lease_ended() {
+void connection::on_lease_ended(const detail::lease& ended) {
+  if (lease_ == &ended) lease_ = nullptr;
   if (--leases_ == 0) close();
 }
 
@@ -108,7 +110,7 @@ void connection::send() {
     session_->solicit_acknowledgement();
     take_acknowledgement();
   }
-  if (fin_sent_ && fin_received_ && writer.backlog_bytes() == 0) session_->finish();
+  if (fin_sent_ && fin_received_ && !writer.has_backlog()) session_->finish();
   session_->end_turn();
   if (more || transfers_out.can_go_on(*session_)) schedule();
 }
@@ -139,7 +141,7 @@ void connection::await_end(end_operation& waiting) {
   waiting.part_played == end_operation::role::close ? close() : schedule();
 }
 
-void connection::drop(std::error_code why) noexcept {
+[[gnu::noinline]] void connection::drop(std::error_code why) noexcept {
   if (has_session()) session_->end(why);
 }
 

@@ -45,8 +45,8 @@ class connection final : public memory::list_hook<>,
   /// Null unless the peer can write straight into memory.
   [[nodiscard]] memory::registrar* direct_access() const noexcept;
 
-  [[nodiscard]] std::shared_ptr<detail::lease> lease();
-  void on_lease_ended();
+  [[nodiscard]] lease_ptr lease();
+  void on_lease_ended(const detail::lease& ended);
   /// Whether it has ended and nobody can refer to it.
   [[nodiscard]] bool finished() const noexcept { return !has_session() && leases_ == 0; }
 
@@ -102,8 +102,8 @@ class connection final : public memory::list_hook<>,
   void report_end();
 
   dialling* dialled_by_;
-  std::weak_ptr<detail::lease> lease_;
-  std::size_t leases_ = 0;  // A lease counts until its end has come through the inbox.
+  detail::lease* lease_ = nullptr;  // The newest.
+  std::size_t leases_ = 0;          // A lease counts until its end has come through the inbox.
   memory::intrusive_list<operation> awaiting_end_;
 
   std::uint64_t acknowledged_ = 0;

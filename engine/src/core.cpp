@@ -17,7 +17,8 @@ std::size_t reorder_bytes(const options& chosen) noexcept {
 }
 
 transport::settings for_transport(const options& chosen) {
-  return {.peer_timeout = chosen.peer_timeout,
+  return {.spins = chosen.wait == wait_mode::spin,
+          .peer_timeout = chosen.peer_timeout,
           .send_window_bytes = chosen.send_window_bytes,
           .reorder_bytes = reorder_bytes(chosen),
           .pools = {chosen.eager_pool_bytes, chosen.max_pool_bytes, chosen.user_fragments},
@@ -81,7 +82,7 @@ void core::end_turn() {
   }
 }
 
-void core::catch_up() {
+[[gnu::noinline]] void core::catch_up() {
   if (driver_ != nullptr && !std::exchange(awake_, true)) driver_->wake();
   if (inbox_.has_mail()) read_mail();
 }
@@ -101,7 +102,8 @@ void core::read_mail() {
     if (asked.what == inbox::kind::discard) discard(*asked.claimed);
     if (asked.what == inbox::kind::end_lease) {
       --leases_;
-      if (asked.leased != nullptr) asked.leased->on_lease_ended();
+      const std::unique_ptr<lease> ended{asked.unheld};
+      if (ended->leased != nullptr) ended->leased->on_lease_ended(*ended);
     }
   }
   mail_.clear();
@@ -189,8 +191,8 @@ void core::destroy(connection& finished) noexcept {
   delete &finished;
 }
 
-std::shared_ptr<lease> core::make_lease(connection* leased) {
-  auto made = std::make_shared<lease>(shared_from_this(), leased);
+lease_ptr core::make_lease(connection* leased) {
+  lease_ptr made{*new lease{shared_from_this(), leased}};
   ++leases_;
   return made;
 }

@@ -47,7 +47,7 @@ class core final : public context, public std::enable_shared_from_this<core> {
   ~core();
 
   [[nodiscard]] static core& of(const handle& subject) noexcept {
-    return static_cast<core&>(subject.held->home());
+    return static_cast<core&>(*subject.held->home);
   }
 
   // For the driver.
@@ -113,8 +113,11 @@ class core final : public context, public std::enable_shared_from_this<core> {
   [[nodiscard]] std::uint64_t next_rank() noexcept { return ++rank_; }
   void note_traffic() noexcept { traffic_ = true; }
 
-  void complete(operation& ended, std::error_code error = {}) noexcept {
-    ended.error = error;
+  void complete(operation& ended, std::error_code error) noexcept {
+    if (error) ended.error = error;
+    complete(ended);
+  }
+  void complete(operation& ended) noexcept {
     ended.done = true;
     ended.deadline.cancel();
     memory::unlink<void>(ended);
@@ -131,7 +134,7 @@ class core final : public context, public std::enable_shared_from_this<core> {
   }
   connection& adopt(std::unique_ptr<transport::session> carrier, dialling* dialled_by);
   void on_session_ended() noexcept { --sessions_; }
-  [[nodiscard]] std::shared_ptr<lease> make_lease(connection* leased);
+  [[nodiscard]] lease_ptr make_lease(connection* leased);
   void look_up(const std::string& host, driver::hosts_found found) {
     driver_->look_up(host, std::move(found));
   }

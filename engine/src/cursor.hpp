@@ -61,6 +61,20 @@ class cursor {
   std::size_t left_ = 0;
 };
 
+/// Copies all of `from`.
+inline void gather(std::byte* to, const buffer_list& from) noexcept {
+  for (const part& each : from.parts) to = std::copy_n(each.data(), each.size(), to);
+}
+
+/// Copies `from` to the start of `to`, which has room for it.
+inline void scatter(const buffer_list& to, std::span<const std::byte> from) noexcept {
+  for (const part* each = to.parts.data(); !from.empty(); ++each) {
+    const std::size_t piece = std::min(each->size(), from.size());
+    std::copy_n(from.data(), piece, each->data());
+    from = from.subspan(piece);
+  }
+}
+
 /// A list of the one part `bytes`, which must outlive it.
 [[nodiscard]] inline buffer_list list_of(const part& bytes) noexcept {
   return {{&bytes, 1}, bytes.size()};

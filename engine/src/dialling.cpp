@@ -31,7 +31,7 @@ void dialling::on_looked_up(std::vector<std::string> hosts) {
   on_failed(errc::host_not_found);
 }
 
-void dialling::on_connected(std::shared_ptr<lease> peer) {
+void dialling::on_connected(lease_ptr peer) {
   connect_->connected = std::move(peer);
   engine_.complete(*std::exchange(connect_, nullptr));
 }

@@ -23,7 +23,7 @@ class dialling : public std::enable_shared_from_this<dialling> {
   void abandon();
 
   void on_looked_up(std::vector<std::string> hosts);
-  void on_connected(std::shared_ptr<lease> peer);
+  void on_connected(lease_ptr peer);
   void on_failed(std::error_code why);
 
  private:

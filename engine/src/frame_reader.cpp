@@ -30,7 +30,7 @@ verdict with(std::span<const std::byte>& body, Handle handle) {
 
 }  // namespace
 
-bool frame_reader::next_packet() {
+[[gnu::noinline]] bool frame_reader::next_packet() {
   if (home_.has_session() && !given_up_) rest_ = home_.session().next_packet();
   if (rest_.empty()) {
     unlink();
@@ -45,7 +45,7 @@ bool frame_reader::next_packet() {
   return true;
 }
 
-void frame_reader::read(unmatched policy) {
+[[gnu::noinline, gnu::flatten]] void frame_reader::read(unmatched policy) {
   const std::size_t enough = bytes_read_ + most_bytes_per_read;
   for (int frames = 0; frames < most_frames_per_read; ++frames) {
     if (rest_.empty() && (bytes_read_ >= enough || !next_packet())) return;
@@ -66,7 +66,9 @@ bool frame_reader::read_frame(unmatched policy) {
     home_.in.assemble(body);
   } else {
     const frame_type type = serial::take<frame_type>(body).value_or(frame_type{});
-    result = dispatch(type, body, policy);
+    const auto on_message = [&](auto& it) { return home_.in.on_message(it, body, policy); };
+    result = type == frame_type::message ? with<message_frame>(body, on_message)
+                                         : dispatch_control(type, body, policy);
   }
   if (result == verdict::taken) {
     rest_ = body;
@@ -78,13 +80,12 @@ bool frame_reader::read_frame(unmatched policy) {
   return result == verdict::taken;
 }
 
-verdict frame_reader::dispatch(frame_type type, std::span<const std::byte>& body,
-                               unmatched policy) {
+[[gnu::noinline]] verdict frame_reader::dispatch_control(frame_type type,
+                                                         std::span<const std::byte>& body,
+                                                         unmatched policy) {
   inbound& in = home_.in;
   transfer_sender& out = home_.transfers_out;
   switch (type) {
-    case frame_type::message:
-      return with<message_frame>(body, [&](auto& it) { return in.on_message(it, body, policy); });
     case frame_type::offer:
       return with<offer_frame>(body, [&](auto& it) { return in.on_offer(it, policy); });
     case frame_type::withdraw:
@@ -115,37 +116,46 @@ verdict frame_reader::dispatch(frame_type type, std::span<const std::byte>& body
     case frame_type::fin:
       home_.on_fin();
       return verdict::taken;
+    default:
+      return verdict::violation;
   }
-  return verdict::violation;
 }
 
-std::optional<found_message> frame_reader::try_receive(inbound_lane& lane, match wanted,
-                                                       const buffer_list& space,
-                                                       std::error_code& error) {
-  for (const std::size_t enough = bytes_read_ + most_bytes_per_read;
-       fill() && bytes_read_ < enough;) {
-    auto body = rest_;
-    const bool is_message =
-        !home_.in.assembling() && serial::take<frame_type>(body) == frame_type::message;
-    const auto frame = is_message ? serial::take<message_frame>(body) : std::nullopt;
-    if (frame && frame->channel == lane.channel && wanted.accepts(frame->tag) &&
-        frame->size <= space.size && lane.window.covers(cost_of(frame->size)) &&
-        lane.oldest_receive_for(frame->tag) == nullptr) {
-      if (frame->size > body.size()) return std::nullopt;  // A receive can take it with one copy.
-      cursor{space, frame->size}.write(body.first(frame->size));
-      rest_ = body.subspan(frame->size);
-      progressed_ = true;
-      lane.window.spend(cost_of(frame->size));
-      lane.top_up();
-      home_.count_received(frame->size);
-      return found_message{&home_, frame->tag, frame->size};
-    }
+bool frame_reader::at_message() const noexcept {
+  return rest_.size() >= frame_bytes<message_frame> && !home_.in.assembling() &&
+         serial::load<frame_type>(rest_.data()) == frame_type::message;
+}
 
-    if (!read_frame(unmatched::store)) break;
-    waiting_message* last = lane.own.messages.oldest_first().back();
-    if (last != nullptr && wanted.accepts(last->tag)) return take_stored(*last, space, error);
+bool frame_reader::take_in_place(inbound_lane& lane, match wanted, const buffer_list& space,
+                                 std::uint64_t& tag, std::size_t& size) {
+  if (!at_message()) return false;
+  message_frame frame{};
+  const std::byte* const payload = serial::decode(rest_.data() + sizeof(frame_type), frame);
+  const std::size_t length = frame_bytes<message_frame> + frame.size;
+  if (frame.channel != lane.channel || !wanted.accepts(frame.tag) || frame.size > space.size ||
+      length > rest_.size() || !lane.window.covers(cost_of(frame.size)) ||
+      lane.oldest_receive_for(frame.tag) != nullptr) {
+    return false;
   }
-  return std::nullopt;
+  tag = frame.tag;
+  size = frame.size;
+  rest_ = rest_.subspan(length);
+  progressed_ = true;
+  lane.window.spend(cost_of(frame.size));
+  home_.count_received(frame.size);
+  scatter(space, {payload, frame.size});
+  lane.top_up();
+  return true;
+}
+
+bool frame_reader::read_one(const inbound_lane& lane, match wanted) {
+  if (at_message()) {
+    message_frame frame{};
+    serial::decode(rest_.data() + sizeof(frame_type), frame);
+    const bool spans_packets = frame_bytes<message_frame> + frame.size > rest_.size();
+    if (spans_packets && frame.channel == lane.channel && wanted.accepts(frame.tag)) return false;
+  }
+  return read_frame(unmatched::store);
 }
 
 void frame_reader::end_turn() {
@@ -156,13 +166,6 @@ void frame_reader::end_turn() {
     progressed_ = false;
   }
   if (has_input()) home_.schedule();
-}
-
-std::optional<found_message> take_stored(waiting_message& stored, const buffer_list& space,
-                                         std::error_code& error) {
-  const found_message found{&stored.lane->home, stored.tag, stored.size};
-  found.source->reader.note_progress();
-  return found.source->in.give_now(stored, space, error) ? std::optional{found} : std::nullopt;
 }
 
 }  // namespace weft::detail

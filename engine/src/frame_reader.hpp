@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <system_error>
 
@@ -10,18 +9,6 @@
 #include "inbound.hpp"
 
 namespace weft::detail {
-
-/// A message that `try_receive` has found.
-struct found_message {
-  connection* source;
-  std::uint64_t tag;
-  std::size_t size;
-};
-
-/// Reads a stored message into `space`. Nothing if its bytes are still with the sender.
-[[nodiscard]] std::optional<found_message> take_stored(waiting_message& stored,
-                                                       const buffer_list& space,
-                                                       std::error_code& error);
 
 /// Takes one connection's packets apart, and passes each frame to whom it concerns.
 ///
@@ -35,6 +22,9 @@ class frame_reader : public memory::list_hook<> {
   [[nodiscard]] connection& home() const noexcept { return home_; }
   [[nodiscard]] bool has_input() const noexcept { return linked(); }
 
+  /// False if there is nothing to read.
+  bool fill() { return !rest_.empty() || next_packet(); }
+
   /// Reads for no longer than the loop can spare.
   void read(unmatched policy);
   /// The session has ended.
@@ -45,21 +35,23 @@ class frame_reader : public memory::list_hook<> {
     rest_ = {};
   }
 
-  /// Takes the next message on `lane` that matches, straight from its packet. No stored one
-  /// matches.
-  [[nodiscard]] std::optional<found_message> try_receive(inbound_lane& lane, match wanted,
-                                                         const buffer_list& space,
-                                                         std::error_code& error);
+  /// If the very next frame is a whole message for `lane` that matches, fits and that no waiting
+  /// receive wants, copies it into `space` and sets `tag` and `size`. No stored message may match.
+  [[nodiscard]] bool take_in_place(inbound_lane& lane, match wanted, const buffer_list& space,
+                                   std::uint64_t& tag, std::size_t& size);
+  /// Reads one frame, unless it is the start of a long message that a receive for `wanted` on
+  /// `lane` could take with one copy. False if it read none.
+  [[nodiscard]] bool read_one(const inbound_lane& lane, match wanted);
 
   /// A handler has read a message of this connection.
   void note_progress() noexcept { progressed_ = true; }
   void end_turn();
 
  private:
-  bool fill() { return !rest_.empty() || next_packet(); }
   bool next_packet();
+  [[nodiscard]] bool at_message() const noexcept;
   bool read_frame(unmatched policy);
-  verdict dispatch(frame_type type, std::span<const std::byte>& body, unmatched policy);
+  verdict dispatch_control(frame_type type, std::span<const std::byte>& body, unmatched policy);
 
   connection& home_;
   std::span<const std::byte> rest_;

@@ -11,7 +11,7 @@ constexpr std::size_t control_packet_bytes = 256;
 
 }  // namespace
 
-std::span<std::byte> frame_writer::open_packet(std::size_t bytes, priority kind) {
+[[gnu::noinline]] std::span<std::byte> frame_writer::open_packet(std::size_t bytes, priority kind) {
   send_packet();
   const std::size_t whole = packet_bytes();
   const std::size_t most = kind == priority::control ? control_packet_bytes : whole;
@@ -44,7 +44,7 @@ bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
   return true;
 }
 
-void frame_writer::send_packet() {
+[[gnu::noinline]] void frame_writer::send_packet() {
   if (packet_ == nullptr) return;
   const auto used = static_cast<std::size_t>(room_.data() - std::exchange(packet_, nullptr));
   room_ = {};
@@ -52,7 +52,7 @@ void frame_writer::send_packet() {
   session_->send_packet(used);
 }
 
-bool frame_writer::flush() {
+[[gnu::noinline]] bool frame_writer::flush() {
   send_packet();
   while (backlog_frames_ > 0) {
     if (!begin_packet(std::min(backlog_bytes(), control_packet_bytes), priority::control)) {

@@ -68,6 +68,7 @@ class frame_writer {
   }
   /// The open packet counts. What was last written arrives when the peer holds this many.
   [[nodiscard]] std::uint64_t packets() const noexcept { return packets_; }
+  [[nodiscard]] bool has_backlog() const noexcept { return backlog_frames_ > 0; }
   [[nodiscard]] std::size_t backlog_bytes() const noexcept {
     return backlog_.size() - backlog_sent_ - backlog_frames_;
   }

@@ -69,7 +69,7 @@ inbound::~inbound() {
   while (waiting_message* unread = claimed_.pop_front()) free(*unread);
 }
 
-inbound_lane& inbound::add_lane(std::uint16_t channel) {
+[[gnu::noinline]] inbound_lane& inbound::add_lane(std::uint16_t channel) {
   core& engine = home_.engine();
   return lanes_.get(channel, home_, channel, engine.any_peer(channel), funds_,
                     engine.settings.channel_window_bytes, home_.writer);
@@ -159,8 +159,8 @@ verdict inbound::on_spare(const spare_frame& frame) {
   return verdict::taken;
 }
 
-waiting_message& inbound::store(inbound_lane& lane, std::uint64_t tag, std::size_t size,
-                                form state) {
+[[gnu::noinline]] waiting_message& inbound::store(inbound_lane& lane, std::uint64_t tag,
+                                                  std::size_t size, form state) {
   core& engine = home_.engine();
   const std::size_t stored_bytes = state == form::eager ? size : 0;
   auto* stored = new (engine.blocks.take(sizeof(waiting_message) + stored_bytes)) waiting_message;
@@ -174,11 +174,11 @@ waiting_message& inbound::store(inbound_lane& lane, std::uint64_t tag, std::size
   return *stored;
 }
 
-void inbound::arrive(waiting_message& stored) {
+[[gnu::noinline]] void inbound::arrive(waiting_message& stored) {
   if (!match(stored)) stored.lane->push_back(stored);
 }
 
-bool inbound::match(waiting_message& waiting) {
+[[gnu::noinline]] bool inbound::match(waiting_message& waiting) {
   while (receive_operation* receive = waiting.lane->oldest_receive_for(waiting.tag)) {
     posted_receives::remove(*receive);
     if (give(waiting, *receive)) return true;
@@ -186,7 +186,7 @@ bool inbound::match(waiting_message& waiting) {
   return false;
 }
 
-bool inbound::give(waiting_message& waiting, receive_operation& receive) {
+[[gnu::noinline]] bool inbound::give(waiting_message& waiting, receive_operation& receive) {
   core& engine = home_.engine();
   describe(receive, waiting.tag, waiting.size);
   if (const std::error_code failure = failure_of(waiting)) {
@@ -212,14 +212,15 @@ bool inbound::give(waiting_message& waiting, receive_operation& receive) {
     receive.owned = {{&waiting, {&engine.blocks, block_bytes(waiting)}}, waiting.payload()};
     retire(waiting);
   } else {
-    cursor{receive.bytes, waiting.size}.write(waiting.payload());
+    scatter(receive.bytes, waiting.payload());
     free(waiting);
   }
   deliver(receive);
   return true;
 }
 
-bool inbound::give_now(waiting_message& waiting, const buffer_list& space, std::error_code& error) {
+[[gnu::noinline]] bool inbound::give_now(waiting_message& waiting, const buffer_list& space,
+                                         std::error_code& error) {
   error = failure_of(waiting);
   if (!error && waiting.size > space.size) {
     error = errc::message_too_large;
@@ -227,7 +228,7 @@ bool inbound::give_now(waiting_message& waiting, const buffer_list& space, std::
   }
   if (waiting.state == form::offered) return false;
   if (!error) {
-    cursor{space, waiting.size}.write(waiting.payload());
+    scatter(space, waiting.payload());
     home_.count_received(waiting.size);
   }
   waiting.lane->remove(waiting);
@@ -258,10 +259,10 @@ bool inbound::accept(waiting_message& offered, receive_operation& receive) {
 void inbound::on_receive_interrupted(inbound_lane& lane, receive_operation& receive,
                                      std::error_code error) {
   core& engine = home_.engine();
-  const bool for_any_peer = receive.target.held->leased() == nullptr;
+  const bool for_any_peer = receive.target.held->leased == nullptr;
   const bool goes_back = error == errc::withdrawn || (for_any_peer && lane.own.messages.empty());
   if (!goes_back || receive.of_claim) return engine.complete(receive, error);
-  receive.source.reset();
+  receive.source = {};
   receive.owned = {};
   receive.arrived_tag = receive.size = 0;
   if (receive.cancelled) return engine.complete(receive, asio::error::operation_aborted);
@@ -271,7 +272,7 @@ void inbound::on_receive_interrupted(inbound_lane& lane, receive_operation& rece
 void inbound::describe(receive_operation& receive, std::uint64_t tag, std::size_t size) {
   receive.arrived_tag = tag;
   receive.size = size;
-  if (receive.target.held->leased() == nullptr) receive.source = home_.lease();
+  if (receive.target.held->leased == nullptr) receive.source = home_.lease();
 }
 
 void inbound::deliver(receive_operation& receive) {

@@ -20,7 +20,7 @@ class inbox {
   struct request {
     kind what;
     operation* subject = nullptr;
-    connection* leased = nullptr;
+    lease* unheld = nullptr;
     waiting_message* claimed = nullptr;
   };
 

@@ -12,6 +12,8 @@
 namespace weft::detail {
 namespace {
 
+constexpr int most_frames_per_try = 512;
+
 // The message is in no mailbox. It returns to its place if the receive cannot take it.
 void give(waiting_message& waiting, receive_operation& receive) {
   inbound_lane& lane = *waiting.lane;
@@ -22,7 +24,7 @@ void give(waiting_message& waiting, receive_operation& receive) {
 // Null if the receive has found its message or has failed. Otherwise where it must wait.
 posted_receives* match_or_wait(receive_operation& receive) {
   core& engine = core::of(receive.target);
-  connection* from = receive.target.held->leased();
+  connection* from = receive.target.held->leased;
   const auto look_in = [&](auto& box) -> posted_receives* {
     waiting_message* waiting = box.oldest_matching(receive.wanted());
     if (waiting == nullptr) return &box.receives;
@@ -38,33 +40,70 @@ posted_receives* match_or_wait(receive_operation& receive) {
   return nullptr;
 }
 
-std::optional<found_message> try_receive_from(connection& from, std::uint16_t channel, match wanted,
-                                              const buffer_list& space, std::error_code& error) {
-  inbound_lane& lane = from.in.lane(channel);
-  if (waiting_message* stored = lane.own.oldest_matching(wanted)) {
-    return take_stored(*stored, space, error);
-  }
-  const auto found = from.reader.try_receive(lane, wanted, space, error);
-  if (!found && lane.own.oldest_matching(wanted) == nullptr) error = from.in.ending();
-  return found;
-}
+// What `try_receive` is after, and what it has found.
+struct attempt {
+  match wanted;
+  const buffer_list& space;
+  receipt& got;
+  std::error_code& error;
 
-std::optional<found_message> try_receive_from_any(core& engine, std::uint16_t channel, match wanted,
-                                                  const buffer_list& space,
-                                                  std::error_code& error) {
-  if (waiting_message* stored = engine.any_peer(channel).oldest_matching(wanted)) {
-    return take_stored(*stored, space, error);
+  // Each returns the connection that `got` speaks of, or null.
+  connection* take(waiting_message& stored) const {
+    connection& source = stored.lane->home;
+    got.tag = stored.tag;
+    got.size = stored.size;
+    source.reader.note_progress();
+    return source.in.give_now(stored, space, error) ? &source : nullptr;
   }
-  for (frame_reader& reader : engine.readers) {
-    inbound_lane& lane = reader.home().in.lane(channel);
-    if (const auto found = reader.try_receive(lane, wanted, space, error)) return found;
+
+  connection* read(connection& source, inbound_lane& lane) const {
+    for (int frames = 0; frames < most_frames_per_try && source.reader.fill(); ++frames) {
+      if (source.reader.take_in_place(lane, wanted, space, got.tag, got.size)) return &source;
+      if (!source.reader.read_one(lane, wanted)) break;
+      waiting_message* last = lane.own.messages.oldest_first().back();
+      if (last != nullptr && wanted.accepts(last->tag)) return take(*last);
+    }
+    return nullptr;
   }
-  return std::nullopt;
+
+  [[gnu::noinline]] connection* from(connection& source, inbound_lane& lane) const {
+    if (waiting_message* stored = lane.own.oldest_matching(wanted)) return take(*stored);
+    connection* found = read(source, lane);
+    if (found == nullptr && lane.own.oldest_matching(wanted) == nullptr) error = source.in.ending();
+    return found;
+  }
+
+  [[gnu::noinline]] connection* from_any(core& engine, std::uint16_t channel) const {
+    if (waiting_message* stored = engine.any_peer(channel).oldest_matching(wanted)) {
+      return take(*stored);
+    }
+    for (frame_reader& reader : engine.readers) {
+      if (connection* found = read(reader.home(), reader.home().in.lane(channel))) return found;
+    }
+    return nullptr;
+  }
+};
+
+// The usual case under load: nothing is stored, and the message is the one that a reader is at.
+// Returns its connection, or null.
+connection* take_in_place(const handle& target, match wanted, const buffer_list& space,
+                          std::uint64_t& tag, std::size_t& size) {
+  connection* source = target.held->leased;
+  if (source == nullptr) {
+    frame_reader* first = core::of(target).readers.front();
+    if (first == nullptr) return nullptr;
+    source = &first->home();
+  }
+  inbound_lane& lane = source->in.lane(target.channel);
+  const bool none_stored =
+      target.held->leased != nullptr ? lane.own.messages.empty() : lane.shared.messages.empty();
+  return none_stored && source->reader.take_in_place(lane, wanted, space, tag, size) ? source
+                                                                                     : nullptr;
 }
 
 }  // namespace
 
-void receive_operation::begin() {
+[[gnu::flatten]] void receive_operation::begin() {
   if (of_claim) {
     waiting_message& waiting = *claimed.get();
     claimed.settle();
@@ -73,13 +112,19 @@ void receive_operation::begin() {
   }
 
   core& engine = core::of(target);
+  if (kind == mode::into_buffer) {
+    if (connection* found = take_in_place(target, wanted(), bytes, arrived_tag, size)) {
+      if (target.held->leased == nullptr) source = found->lease();
+      return engine.complete(*this);
+    }
+  }
   posted_receives* queue = match_or_wait(*this);
   if (queue == nullptr) return;
   rank = engine.next_rank();
   queue->push_back(*this);
 
   // Its message may be the one that a reader has stopped at.
-  connection* from = target.held->leased();
+  connection* from = target.held->leased;
   frame_reader* reader = from != nullptr ? &from->reader : engine.readers.front();
   if (reader != nullptr && reader->has_input()) reader->read(unmatched::leave);
 }
@@ -117,25 +162,26 @@ void discard(waiting_message& claimed) {
   in.discard(claimed);
 }
 
-bool try_receive(const handle& target, match wanted, const buffer_list& space, receipt& got,
-                 std::error_code& error) {
+[[gnu::flatten]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
+                                  const buffer_list& space, receipt& got, std::error_code& error) {
   core& engine = core::of(target);
   engine.enter();
-  error = {};
   if (engine.abandoned()) {
     error = asio::error::operation_aborted;
     return false;
   }
-  connection* from = target.held->leased();
-  const auto found = from != nullptr
-                         ? try_receive_from(*from, target.channel, wanted, space, error)
-                         : try_receive_from_any(engine, target.channel, wanted, space, error);
-  if (!found) return false;
+  error = engine.success;
+  connection* const bound = target.held->leased;
+  connection* found = take_in_place(target, {tag, mask}, space, got.tag, got.size);
+  if (found == nullptr) {
+    const attempt tried{{tag, mask}, space, got, error};
+    found = bound != nullptr ? tried.from(*bound, bound->in.lane(target.channel))
+                             : tried.from_any(engine, target.channel);
+    if (found == nullptr) return false;
+  }
   // A loop of these may not end the turn for a long time, and its sender must not wait for credit.
-  if (found->source->writer.backlog_bytes() > 0) found->source->writer.flush();
-  got.tag = found->tag;
-  got.size = found->size;
-  got.source = peer{from != nullptr ? target : handle{found->source->lease(), target.channel}};
+  if (found->writer.has_backlog()) found->writer.flush();
+  got.source = peer{{bound != nullptr ? target.held : found->lease(), target.channel}};
   return true;
 }
 

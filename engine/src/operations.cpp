@@ -12,8 +12,16 @@
 namespace weft {
 namespace detail {
 
-lease::~lease() {
-  static_cast<core&>(*home_).post({.what = inbox::kind::end_lease, .leased = leased_});
+lease_ptr lease_ptr::revive(lease& maybe_ended) noexcept {
+  std::size_t holders = maybe_ended.holders.load(std::memory_order_relaxed);
+  while (holders > 0 && !maybe_ended.holders.compare_exchange_weak(holders, holders + 1)) {
+  }
+  return holders > 0 ? lease_ptr{maybe_ended} : lease_ptr{};
+}
+
+void lease_ptr::end(lease& unheld) noexcept {
+  const auto home = std::static_pointer_cast<core>(unheld.home);
+  if (!home->post({.what = inbox::kind::end_lease, .unheld = &unheld})) delete &unheld;
 }
 
 void throw_empty_handle() {
@@ -52,14 +60,14 @@ void operation::expire(void* self) {
   core::of(late.target).cancel(late);
 }
 
-void send_operation::begin() { target.held->leased()->out.start(*this); }
+[[gnu::flatten]] void send_operation::begin() { target.held->leased->out.start(*this); }
 
-bool send_operation::withdraw() { return target.held->leased()->out.withdraw(*this); }
+bool send_operation::withdraw() { return target.held->leased->out.withdraw(*this); }
 
-bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
-              std::error_code& error) {
+[[gnu::flatten]] bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
+                               std::error_code& error) {
   core::of(target).enter();
-  return target.held->leased()->out.try_send(target.channel, tag, bytes, error);
+  return target.held->leased->out.try_send(target.channel, tag, bytes, error);
 }
 
 std::tuple<peer> operation_for_peer::take_results() noexcept {
@@ -81,7 +89,7 @@ void accept_operation::begin() {
   open ? open->start(*this) : core::of(target).complete(*this, errc::closed);
 }
 
-void end_operation::begin() { target.held->leased()->await_end(*this); }
+void end_operation::begin() { target.held->leased->await_end(*this); }
 
 }  // namespace detail
 
@@ -92,7 +100,7 @@ detail::handle receiver::handle_of_channel(std::size_t number) const {
 
 peer_counters peer::counters() const {
   const auto lock = detail::core::of(handle().checked()).lock();
-  return handle().held->leased()->counters();
+  return handle().held->leased->counters();
 }
 
 detail::claim arrival::take_claim() {

@@ -48,10 +48,14 @@ void outbound::start(send_operation& started) {
   }
   if (refusal_) return finish(lane, started, refusal_);
 
-  const bool first = lane.unsent.empty();
-  if (first && send_eagerly(lane, started.tag, started.bytes) == outcome::sent) {
+  if (lane.unsent.empty() && send_eagerly(lane, started.tag, started.bytes) == outcome::sent) {
     return home_.engine().complete(started);
   }
+  enqueue(lane, started);
+}
+
+[[gnu::noinline]] void outbound::enqueue(outbound_lane& lane, send_operation& started) {
+  const bool first = lane.unsent.empty();
   lane.unsent.push_back(started);
   lane.unfinished.push_back(started);
   ++unsent_;
@@ -85,38 +89,42 @@ bool outbound::withdraw(send_operation& cancelled) {
 
 outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
                                          const buffer_list& bytes) {
-  const std::size_t cost = cost_of(bytes.size);
-  if (bytes.size > peer::eager_bytes) {
-    const std::size_t packets = std::min(medium_packets, home_.session().longest_burst() - 1);
-    if (lane.backed_up || bytes.size > packets * writer_.packet_bytes()) return outcome::too_large;
-    if (cost + base_window_bytes > lane.credit) {  // It must not take what small ones need.
-      lane.needs = std::max(lane.needs, any_more);
-      revisit(lane);
-      return outcome::too_large;
-    }
-  }
+  const std::size_t size = bytes.size;
+  const std::size_t cost = cost_of(size);
+  if (size > peer::eager_bytes && !may_go_unasked(lane, size)) return outcome::too_large;
   if (cost > lane.credit) return lack_credit(lane, cost);
 
-  const message_frame frame{lane.channel, static_cast<std::uint32_t>(bytes.size), tag};
-  const std::size_t length = frame_bytes<message_frame> + bytes.size;
+  const std::size_t length = frame_bytes<message_frame> + size;
   if (writer_.fits_a_packet(length)) {
-    const auto room = writer_.room(length);
-    if (room.empty()) return outcome::no_room;
-    cursor{bytes}.read(encode_frame(room.data(), frame), bytes.size);
+    std::byte* const room = writer_.room(length).data();
+    if (room == nullptr) return outcome::no_room;
     writer_.advance(length);
-  } else if (!write_across_packets(frame, bytes)) {
+    gather(encode_frame(room, message_frame{lane.channel, static_cast<std::uint32_t>(size), tag}),
+           bytes);
+  } else if (!write_across_packets(lane.channel, tag, bytes)) {
     return outcome::no_room;
   }
   lane.credit -= cost;
-  lane.used = true;
   eager_packets_ = writer_.packets();
-  home_.count_sent(bytes.size);
+  home_.count_sent(size);
   writer_.end_message();
   return outcome::sent;
 }
 
+// A medium message does while its receiver keeps up, and if it leaves credit for small ones.
+[[gnu::noinline]] bool outbound::may_go_unasked(outbound_lane& lane, std::size_t size) {
+  const std::size_t packets = std::min(medium_packets, home_.session().longest_burst() - 1);
+  if (lane.backed_up || size > packets * writer_.packet_bytes()) return false;
+  if (cost_of(size) + base_window_bytes <= lane.credit) return true;
+  lane.needs = std::max(lane.needs, any_more);
+  revisit(lane);
+  return false;
+}
+
 // All the packets are set aside first, so that a message is sent whole or not at all.
-bool outbound::write_across_packets(const message_frame& frame, const buffer_list& bytes) {
+[[gnu::noinline]] bool outbound::write_across_packets(std::uint16_t channel, std::uint64_t tag,
+                                                      const buffer_list& bytes) {
+  const message_frame frame{channel, static_cast<std::uint32_t>(bytes.size), tag};
   const std::size_t whole = writer_.packet_bytes();
   std::size_t header = frame_bytes<message_frame>;
   if (!writer_.reserve((header + bytes.size + whole - 1) / whole)) return false;
@@ -142,13 +150,12 @@ outbound::outcome outbound::offer(outbound_lane& lane, send_operation& large) {
   encode_frame(room.data(), offer_frame{lane.channel, large.bytes.size, large.tag, offered.id});
   writer_.advance(frame_bytes<offer_frame>);
   lane.credit -= cost_of(0);
-  lane.used = true;
   writer_.end_message();
   return outcome::sent;
 }
 
 // The receiver is asked only when the turn ends, since credit is often on its way already.
-outbound::outcome outbound::lack_credit(outbound_lane& lane, std::size_t cost) {
+[[gnu::noinline]] outbound::outcome outbound::lack_credit(outbound_lane& lane, std::size_t cost) {
   lane.needs = cost;
   lane.stalled_since = std::min(lane.stalled_since, home_.engine().now());
   revisit(lane);
@@ -203,7 +210,7 @@ verdict outbound::on_credit(const credit_frame& frame) {
   outbound_lane* lane = lanes_.find(frame.channel);
   if (lane == nullptr || frame.receiver > credit_frame::state::refused) return verdict::violation;
   lane->credit += frame.bytes;
-  lane->needs = lane->asked = 0;
+  lane->needs = lane->asked = lane->credit_at_tick = 0;
   lane->backed_up = frame.receiver == credit_frame::state::backed_up;
   end_stall(*lane);
   if (frame.receiver == credit_frame::state::refused) fail_refused(*lane);
@@ -222,21 +229,23 @@ void outbound::on_tick() {
   for (outbound_lane& lane : lanes_.all()) {
     end_stall(lane);
     if (lane.asked > any_more && !lane.unsent.empty()) lane.stalled_since = home_.engine().now();
-    if (std::exchange(lane.used, false) || lane.credit <= base_window_bytes || refusal_) continue;
+    const bool idle = std::exchange(lane.credit_at_tick, lane.credit) == lane.credit;
+    if (!idle || lane.credit <= base_window_bytes || refusal_) continue;
     const auto spare = static_cast<std::uint32_t>(lane.credit - base_window_bytes);
     lane.credit -= spare;
     writer_.control(spare_frame{lane.channel, spare});
   }
 }
 
-void outbound::finish(outbound_lane& lane, send_operation& ended, std::error_code error) {
+[[gnu::noinline]] void outbound::finish(outbound_lane& lane, send_operation& ended,
+                                        std::error_code error) {
   if (error && error != errc::closed) failure_ = error;
   memory::unlink<in_lane>(ended);
   home_.engine().complete(ended, error);
   release_flushes(lane);
 }
 
-void outbound::release_flushes(outbound_lane& lane) {
+[[gnu::noinline]] void outbound::release_flushes(outbound_lane& lane) {
   while (!lane.unfinished.empty() && lane.unfinished.front()->is_flush) {
     send_operation& flush = *lane.unfinished.pop_front();
     if (failure_) {

@@ -21,10 +21,10 @@ struct outbound_lane : memory::list_hook<> {
 
   std::uint16_t channel;
   std::size_t credit;
-  std::size_t needs = 0;   ///< What the receiver is to be asked for.
-  std::size_t asked = 0;   ///< What it has been asked for since it last gave any.
-  bool backed_up = false;  ///< The receiver has said so.
-  bool used = false;       ///< Since the last tick.
+  std::size_t needs = 0;           ///< What the receiver is to be asked for.
+  std::size_t asked = 0;           ///< What it has been asked for since it last gave any.
+  bool backed_up = false;          ///< The receiver has said so.
+  std::size_t credit_at_tick = 0;  ///< If it is the same at the next, the channel is idle.
   transport::instant stalled_since = transport::instant::max();
 
   memory::intrusive_list<operation> unsent;  ///< Sends that wait for credit or room.
@@ -70,8 +70,10 @@ class outbound {
   class offered_message;
   enum class outcome : std::uint8_t { sent, no_credit, no_room, too_large };
 
+  void enqueue(outbound_lane& lane, send_operation& started);
   outcome send_eagerly(outbound_lane& lane, std::uint64_t tag, const buffer_list& bytes);
-  bool write_across_packets(const message_frame& frame, const buffer_list& bytes);
+  bool may_go_unasked(outbound_lane& lane, std::size_t size);
+  bool write_across_packets(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes);
   outcome offer(outbound_lane& lane, send_operation& large);
   outcome lack_credit(outbound_lane& lane, std::size_t cost);
   outcome send_first(outbound_lane& lane);

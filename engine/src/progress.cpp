@@ -61,8 +61,7 @@ class progress::service final : public asio::execution_context::service {
   std::unordered_set<std::shared_ptr<progress>> running_;
 };
 
-std::shared_ptr<lease> progress::start(const asio::any_io_executor& executor,
-                                       const options& chosen) {
+lease_ptr progress::start(const asio::any_io_executor& executor, const options& chosen) {
   const auto made = std::make_shared<progress>(executor, chosen);
   made->alarm_.emplace(executor, made->wakers_.get(), [weak = made->weak_from_this()] {
     if (const auto self = weak.lock()) self->on_alarm();
@@ -89,7 +88,7 @@ progress::~progress() { routine_.frame.destroy(); }
 progress::routine progress::run() {
   while (!core_->finished()) {
     const bool idle = take_turn();
-    if (idle && may_sleep() && core_->networks.prepare_to_sleep()) {
+    if (idle && may_sleep() && core_->networks.prepare_to_sleep() && wakers_.watch()) {
       co_await sleep();
     } else {
       co_await yield();
@@ -144,6 +143,7 @@ bool progress::may_sleep() const noexcept {
 }
 
 std::suspend_always progress::yield() {
+  if (!may_sleep()) wakers_.look_away();
   // The peer may be waiting for this very core.
   const bool waited = pace_.now() - last_traffic_ >= first_idle_turn;
   if (waited && core_->settings.wait == wait_mode::adaptive) sched_yield();

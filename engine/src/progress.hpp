@@ -23,8 +23,8 @@ namespace weft::detail {
 class progress final : driver, public std::enable_shared_from_this<progress> {
  public:
   /// Returns the lease that stands for the whole engine.
-  [[nodiscard]] static std::shared_ptr<lease> start(const asio::any_io_executor& executor,
-                                                    const options& chosen);
+  [[nodiscard]] static lease_ptr start(const asio::any_io_executor& executor,
+                                       const options& chosen);
 
   progress(const asio::any_io_executor& executor, const options& chosen);
   progress(const progress&) = delete;

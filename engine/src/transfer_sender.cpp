@@ -6,7 +6,7 @@ namespace weft::detail {
 namespace {
 
 // A burst is short enough for the loop to yield on time.
-constexpr std::size_t burst_bytes = 256 << 10;
+constexpr std::size_t burst_bytes = 512 << 10;
 constexpr std::uint64_t burst_packets = 16;
 // Transfers take turns, so that a long one does not hold up the rest.
 constexpr std::size_t bytes_per_turn = 4 << 20;

@@ -31,12 +31,12 @@ options validated(options chosen) {
   using seconds = std::chrono::duration<double>;
   require("wait", static_cast<int>(chosen.wait), 0, static_cast<int>(wait_mode::sleep));
   require<seconds>("peer_timeout", chosen.peer_timeout, 10ms, std::chrono::years{1});
-  require_size("receive_budget_bytes", chosen.receive_budget_bytes, 256 << 10);
+  require_size("receive_budget_bytes", chosen.receive_budget_bytes, 512 << 10);
   require_size("peer_budget_bytes", chosen.peer_budget_bytes, 64 << 10);
   require_size("channel_window_bytes", chosen.channel_window_bytes, 64 << 10);
   require_size("send_window_bytes", chosen.send_window_bytes, 64 << 10);
   require_size("eager_pool_bytes", chosen.eager_pool_bytes, 2 << 10);
-  require_size("max_pool_bytes", chosen.max_pool_bytes, 64 << 10);
+  require_size("max_pool_bytes", chosen.max_pool_bytes, 512 << 10);
   require_size("user_fragments", chosen.user_fragments, 1);
   require_size("owned_message_limit_bytes", chosen.owned_message_limit_bytes, 0);
 

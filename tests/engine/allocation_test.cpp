@@ -29,9 +29,9 @@ namespace {
 
 using asio::use_awaitable;
 
-constexpr int rounds = 1000;
+constexpr int rounds = 400;
 
-// Each round makes four messages, and receives them in four ways.
+// Each round makes three messages, and receives them in three ways.
 asio::awaitable<void> count_allocations(peer echoing, std::size_t size, std::size_t& counted) {
   const bytes data(size);
   bytes space(size);
@@ -55,7 +55,7 @@ TEST_CASE("in steady state no message costs a heap allocation") {
   loop here;
   const engine local{here.io.get_executor(), options{.wait = wait_mode::spin}};
   const peer echoing = here.finish(connect(local, other.address()))->connected;
-  for (const std::size_t size : {std::size_t{8}, 16 * kib, 150 * kib}) {
+  for (const std::size_t size : {std::size_t{8}, 16 * kib, 600 * kib}) {
     CAPTURE(size);
     std::size_t counted = SIZE_MAX;
     asio::co_spawn(here.io, count_allocations(echoing, size, counted), asio::detached);

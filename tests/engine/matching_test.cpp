@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(two_engines, "an engine sends to itself") {
 
 TEST_CASE_FIXTURE(two_engines,
                   "every size arrives whole, whether its receive comes first or last") {
-  std::vector<std::size_t> sizes{1, 7, 1433, 1434, 2009, 2010, 65753, 65754, 131536, 131537};
+  std::vector<std::size_t> sizes{1, 7, 1433, 1434, 2009, 2010, 262617, 262618, 525264, 525265};
   for (std::size_t edge = 512; edge <= mib; edge *= 2) sizes.insert(sizes.end(), {edge, edge + 1});
   for (const std::size_t size : sizes) {
     CAPTURE(size);

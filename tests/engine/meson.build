@@ -24,7 +24,7 @@ engine_tests = executable(
   'stranger_test.cpp',
   'tokens_test.cpp',
   dependencies: engine_test_dep,
-  override_options: test_options + ['unity=on', 'unity_size=100'],
+  override_options: test_options + as_one_unit,
   build_by_default: false,
 )
 

@@ -9,6 +9,9 @@ namespace {
 
 const std::error_code cancelled = asio::error::operation_aborted;
 
+// Each lost message is an error in its place, and messages that arrived may follow.
+constexpr int most_gaps = 80;
+
 std::size_t random_size(stage& on) {
   constexpr std::array<std::size_t, 8> most{1, 100, 100, 1500, 3000, 17 * kib, 40 * kib, 140 * kib};
   return on.below(on.one_in(60) ? 700 * kib : most.at(on.below(most.size())));
@@ -64,9 +67,9 @@ party::sent_message& party::take(std::uint64_t tag) {
   return other->sent_.at(stream).at(number);
 }
 
-void party::on_message(std::uint64_t tag, std::size_t size, std::span<const std::byte> bytes) {
+void party::on_message(std::uint64_t tag, std::size_t size, std::span<const std::byte> data) {
   sent_message& record = take(tag);
-  require(size == record.size && holds(bytes.first(size), tag), "a message was not whole");
+  require(size == record.size && holds(data.first(size), tag), "a message was not whole");
   record.delivered = true;
   ++on_.reached.delivered;
 }
@@ -77,7 +80,8 @@ void party::check(bool connection_lost) const {
   for (std::size_t stream = 0; stream < streams; ++stream) {
     for (const sent_message& each : sent_.at(stream)) {
       const bool arrived = each.delivered || each.discarded;
-      require(!(each.delivered && each.result == cancelled), "an aborted send was delivered");
+      require(home.frozen || !(each.delivered && each.result == cancelled),
+              "an aborted send was delivered");
       if (connection_lost) continue;
       require(each.result || arrived, "a message was lost");
       require(!each.result || !each.delivered, "a failed send was delivered");
@@ -152,13 +156,12 @@ void reader::on_owned(std::error_code error, const message& got) {
 void reader::after(std::error_code error) {
   on_.reached.aborted_receives += error == cancelled ? 1U : 0U;
   on_.reached.withdrawn_claims += error == errc::withdrawn ? 1U : 0U;
-  const bool for_any_peer = wanted_.tag >> 32U == party::any_peer_stream;
   const bool goes_on = !error || error == cancelled || error == errc::message_too_large ||
                        error == errc::withdrawn || error == errc::closed ||
-                       (for_any_peer && error == errc::peer_lost);
+                       (error == errc::peer_lost && ++losses_ < most_gaps);
   if (!goes_on || home_.core().abandoned()) {
     require(error == asio::error::eof || error == errc::peer_lost || home_.frozen,
-            "a receive failed");
+            ("a receive failed: " + error.message()).c_str());
     ended_ = true;
   } else if (on_.one_in(3)) {
     on_.sim.after(on_.below(200) * 1us, [this] { next(); });

@@ -44,7 +44,7 @@ class party {
   void close();
 
   /// Notes a message that `other` sent.
-  void on_message(std::uint64_t tag, std::size_t size, std::span<const std::byte> bytes);
+  void on_message(std::uint64_t tag, std::size_t size, std::span<const std::byte> data);
   void on_discarded(std::uint64_t tag);
 
   /// Every operation has ended: checks what became of this party's sends.
@@ -98,6 +98,7 @@ class reader {
   match wanted_;
   party_finder find_;
   std::size_t buffer_bytes_ = 100;
+  int losses_ = 0;
   bool ended_ = false;
 };
 

@@ -29,7 +29,7 @@ faults random_faults(stage& on, bool connected) {
 options random_options(stage& on, bool connected) {
   options chosen = on.one_in(2) ? smallest_legal() : options{};
   chosen.peer_budget_bytes = std::max(chosen.peer_budget_bytes, 288 * kib);  // Three channels.
-  chosen.receive_budget_bytes = std::max(chosen.receive_budget_bytes, mib);
+  chosen.receive_budget_bytes = std::max(chosen.receive_budget_bytes, 2 * mib);
   chosen.faults = random_faults(on, connected);
   return chosen;
 }

@@ -42,7 +42,7 @@ class node final : detail::driver {
 
   medium& air_;
   std::shared_ptr<detail::core> core_;
-  std::shared_ptr<detail::lease> lease_;
+  detail::lease_ptr lease_;
 };
 
 /// Nodes on one medium, and the virtual time that they share.

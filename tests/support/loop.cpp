@@ -25,12 +25,12 @@ std::string fresh_address() {
 options impatient() { return {.peer_timeout = short_timeout}; }
 
 options smallest_legal() {
-  return {.receive_budget_bytes = 256 * kib,
+  return {.receive_budget_bytes = 512 * kib,
           .peer_budget_bytes = 64 * kib,
           .channel_window_bytes = 64 * kib,
           .send_window_bytes = 64 * kib,
           .eager_pool_bytes = 2 * kib,
-          .max_pool_bytes = 64 * kib,
+          .max_pool_bytes = 512 * kib,
           .user_fragments = 1};
 }
 

@@ -51,8 +51,8 @@ class ToolTest(unittest.TestCase):
         for transport in TRANSPORTS:
             for workload in (["pingpong"], ["stream"], ["stream", "--await-each"]):
                 with self.subTest(transport=transport, workload=workload):
-                    rows = self.measure(*workload, "--transport", transport, "--size", "0,3,20K,150K")
-                    self.assertEqual([row["size"] for row in rows], [0, 3, 20480, 153600])
+                    rows = self.measure(*workload, "--transport", transport, "--size", "0,3,20K,600K")
+                    self.assertEqual([row["size"] for row in rows], [0, 3, 20480, 614400])
                     for row in rows:
                         self.assertGreater(row["messages"], 0)
                         self.assertGreaterEqual(row["seconds"], 0.005)

@@ -5,6 +5,8 @@
 
 #include <doctest/doctest.h>
 
+#include "sequence_tracker.hpp"
+
 namespace weft::transport {
 namespace {
 
@@ -57,14 +59,15 @@ TEST_CASE_FIXTURE(lossy_sender, "slight reordering is not taken for loss") {
   CHECK(transmit().front() == 16);
 }
 
-TEST_CASE_FIXTURE(lossy_sender, "silence repeats one packet, ever less often") {
+TEST_CASE_FIXTURE(lossy_sender,
+                  "silence repeats the last packet, then the first, ever less often") {
   transmit();
   duration last_wait{};
   for (int round = 0; round < 5; ++round) {
     const duration wait = queue.deadline() - now;
     CHECK(wait >= 2 * last_wait);
     queue.on_deadline(now += wait);
-    CHECK(transmit() == numbers{15});
+    CHECK(transmit() == numbers{round == 0 ? 15U : 0U});
     last_wait = wait;
   }
 }

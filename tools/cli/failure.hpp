@@ -4,7 +4,7 @@
 #include <string>
 #include <system_error>
 
-#include <weft/error.hpp>
+#include <weft/weft.hpp>
 
 #include "settings.hpp"
 
@@ -18,6 +18,9 @@ struct failure : std::runtime_error {
   [[nodiscard]] static failure from(const std::exception& error) {
     if (const auto* known = dynamic_cast<const failure*>(&error)) return *known;
     const auto* coded = dynamic_cast<const std::system_error*>(&error);
+    if (coded != nullptr && coded->code() == asio::error::eof) {
+      return {failed, "the server closed the connection"};
+    }
     const bool mistyped = coded != nullptr && (coded->code() == errc::bad_address ||
                                                coded->code() == errc::unknown_transport);
     return {mistyped ? bad_usage : failed, error.what()};

@@ -88,10 +88,12 @@ worker::pages worker::allocate() const {
 }
 
 asio::awaitable<void> worker::lead(std::uint64_t rounds, histogram& latencies) {
+  serial_ = rounds << 32U;
   return kind_ == workload::pingpong ? ping(rounds, latencies) : send_stream(rounds);
 }
 
 asio::awaitable<void> worker::follow(std::uint64_t rounds) {
+  serial_ = rounds << 32U;
   return kind_ == workload::pingpong ? pong(rounds) : receive_stream(rounds);
 }
 

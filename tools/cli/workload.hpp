@@ -59,7 +59,7 @@ class worker {
   std::size_t slots_;
   pages out_;
   pages in_;
-  std::uint64_t serial_ = 0;
+  std::uint64_t serial_ = 0;  // Batches differ in length, so none starts where the last one did.
 };
 
 }  // namespace weft::tool

@@ -1,5 +1,6 @@
 #include "fragment_supply.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace weft::transport {
@@ -42,15 +43,22 @@ fragment* fragment_supply::take_from_reserve() noexcept {
 fragment* fragment_supply::count_taken(fragment* taken) noexcept {
   if (taken == nullptr) return nullptr;
   (taken->kind == fragment_class::user ? user_bytes_ : packet_bytes_) += taken->capacity();
-  taken_since_pressure_ += taken->capacity();
+  taken->charge = taken->capacity();
+  if (taken->kind == fragment_class::user) taken_since_pressure_ += taken->charge;
   if (taken->kind == fragment_class::max) ++max_line_.held;
   if (taken->kind == fragment_class::user) ++user_line_.held;
   if (taken->kind == fragment_class::reserve) holds_reserve_ = true;
   return taken;
 }
 
+void fragment_supply::on_filled(fragment& filled) noexcept {
+  const std::size_t charge = std::max(filled.size, filled.capacity() / 8);
+  packet_bytes_ -= std::exchange(filled.charge, charge) - charge;
+  taken_since_pressure_ += charge;
+}
+
 void fragment_supply::give_back(fragment& used) noexcept {
-  (used.kind == fragment_class::user ? user_bytes_ : packet_bytes_) -= used.capacity();
+  (used.kind == fragment_class::user ? user_bytes_ : packet_bytes_) -= used.charge;
   if (used.kind == fragment_class::max) --max_line_.held;
   if (used.kind == fragment_class::user) --user_line_.held;
   if (used.kind == fragment_class::reserve) holds_reserve_ = false;

@@ -29,6 +29,8 @@ class fragment_supply {
   /// For control frames. Every peer can have one, whatever the state of the pools.
   [[nodiscard]] memory::fragment* take_from_reserve() noexcept;
 
+  /// From now on a packet counts for its size, or for an eighth of its fragment if that is more.
+  void on_filled(memory::fragment& filled) noexcept;
   void give_back(memory::fragment& used) noexcept;
 
   /// Gives up any place in line that was not asked for again since the last call.

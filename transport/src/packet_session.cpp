@@ -60,6 +60,7 @@ void packet_session::send_packet(std::size_t used_bytes) {
   if (used_bytes == 0) return supply_.give_back(filled);
   filled.peer = this;
   filled.size = header_bytes + used_bytes;
+  supply_.on_filled(filled);
   filled.urgent |= supply_.consume_pressure();
   outgoing_.push(filled);
   if (filled.urgent) solicited_ = sent();

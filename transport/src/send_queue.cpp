@@ -91,6 +91,7 @@ bool send_queue::acknowledge(std::uint32_t expected, std::span<const std::byte> 
       }
     }
   }
+  if (lost_.empty()) probing_ = false;
   learn_from(acknowledged, was_in_flight, now);
   if (!lossless_) find_losses(now);
   return true;
@@ -141,13 +142,21 @@ instant send_queue::deadline() const noexcept {
   return in_flight_.back()->time + std::max(wait, backed_off);
 }
 
-// Silence may mean loss or a busy peer, so only the newest packet goes again. Whichever copy is
-// answered, every earlier packet has had its chance, and the answer shows the gaps.
+// Silence may mean loss or a busy peer, so only one packet goes again. At first it is the newest:
+// whichever copy is answered, every earlier packet has had its chance, and the answer shows the
+// gaps. After that it is the first one missing, which the peer takes even if it has no room.
 void send_queue::on_deadline(instant now) noexcept {
   if (now < deadline()) return;
   if (in_flight_.front()->transmission_index < newest_arrival_) return find_losses(now);
-  mark_lost(*in_flight_.back());
-  probing_ = true;
+  const auto is_first = [this](const fragment& sent) { return sent.sequence == peer_expects_; };
+  if (fragment* repeated = backoff_ == 0 ? in_flight_.back() : in_flight_.find(is_first)) {
+    mark_lost(*repeated);
+  }
+  if (fragment* first = lost_.find(is_first)) {
+    first->unlink();
+    lost_.push_front(*first);
+  }
+  probing_ = !lost_.empty();
   backoff_ = std::min(backoff_ + 1, most_doublings);
 }
 

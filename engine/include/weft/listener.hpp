@@ -38,7 +38,7 @@ class listener {
   void close() noexcept;
 
   [[nodiscard]] executor_type get_executor() const {
-    return engine_.checked().held->home().executor;
+    return engine_.checked().held->home->executor;
   }
 
  private:

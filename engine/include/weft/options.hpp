@@ -24,15 +24,15 @@ struct options {
   std::chrono::nanoseconds peer_timeout = std::chrono::seconds{30};
 
   /// The most memory that arrived and unread messages may take: over all peers, for one peer, and
-  /// on one channel of a peer. At least 256 KiB, 64 KiB and 64 KiB.
-  std::size_t receive_budget_bytes = std::size_t{1} << 30;
+  /// on one channel of a peer. At least 512 KiB, 64 KiB and 64 KiB.
+  std::size_t receive_budget_bytes = std::size_t{2} << 30;
   std::size_t peer_budget_bytes = 64 << 20;
   std::size_t channel_window_bytes = 16 << 20;
 
   /// How much is kept for one peer until it acknowledges. At least 64 KiB.
   std::size_t send_window_bytes = 4 << 20;
 
-  /// The caps of each transport's send pools. At least 2 KiB, 64 KiB and 1.
+  /// The caps of each transport's send pools. At least 2 KiB, 512 KiB and 1.
   std::size_t eager_pool_bytes = 16 << 20;
   std::size_t max_pool_bytes = 128 << 20;
   std::size_t user_fragments = 1024;

@@ -76,7 +76,7 @@ class peer : public receiver {
   /// Of all channels together.
   [[nodiscard]] peer_counters counters() const;
 
-  explicit operator bool() const noexcept { return handle().held != nullptr; }
+  explicit operator bool() const noexcept { return static_cast<bool>(handle().held); }
 
   /// Whether both name the same connection, on whichever channels.
   friend bool operator==(const peer& left, const peer& right) noexcept {
@@ -99,8 +99,8 @@ template <mutable_buffers Buffers>
 std::optional<receipt> receiver::try_receive(match wanted, const Buffers& space,
                                              std::error_code& error) const {
   std::optional<receipt> got{std::in_place};
-  if (!detail::try_receive(handle_.checked(), wanted, detail::flattened{space}.list(), *got,
-                           error)) {
+  if (!detail::try_receive(handle_.checked(), wanted.tag, wanted.mask,
+                           detail::flattened{space}.list(), *got, error)) {
     got.reset();
   }
   return got;

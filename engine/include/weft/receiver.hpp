@@ -58,7 +58,7 @@ class receiver {
                                      std::error_code& error) const;
 
   [[nodiscard]] executor_type get_executor() const {
-    return handle_.checked().held->home().executor;
+    return handle_.checked().held->home->executor;
   }
 
  protected:

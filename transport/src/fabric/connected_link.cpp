@@ -81,7 +81,7 @@ class connection final : public path {
 class passive_port final : public port {
  public:
   passive_port(const fi_info& provider, const address& local, descriptor_set& wakers)
-      : waits{provider, wakers}, events{waits} {
+      : waits{provider, wait_set::waking::by_events, wakers}, events{waits} {
     const owned_info info = bound_to(provider, numeric(local));
     endpoint = open_object<fid_pep>(local.to_string(), [&](fid_pep** out) {
       return fi_passive_ep(waits.fabric(), info.get(), out, nullptr);

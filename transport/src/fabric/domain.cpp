@@ -20,7 +20,9 @@ domain::domain(owned_info provider, const link_traits& traits, environment& of_e
     : environment_{of_engine},
       provider_{std::move(provider)},
       traits_{traits},
-      waits_{*provider_, wakers},
+      waits_{*provider_,
+             of_engine.settings.spins ? wait_set::waking::by_clock : wait_set::waking::by_events,
+             wakers},
       pools_{traits.packet_bytes, of_engine.settings.pools, *this},
       copies_{memory::fragment_class::reserve, {traits.packet_bytes, most_copies}, *this} {
   domain_ = open_object<fid_domain>("fi_domain", [&](fid_domain** out) {
@@ -29,8 +31,7 @@ domain::domain(owned_info provider, const link_traits& traits, environment& of_e
   fi_cq_attr attributes{};
   attributes.size = queue_entries;
   attributes.format = FI_CQ_FORMAT_MSG;
-  attributes.wait_obj = FI_WAIT_SET;
-  attributes.wait_set = waits_.get();
+  waits_.include(attributes);
   queue_ = open_object<fid_cq>(
       "fi_cq_open", [&](fid_cq** out) { return fi_cq_open(handle(), &attributes, out, nullptr); });
 }
@@ -94,6 +95,7 @@ std::size_t domain::read_completions(link_events& events) {
   clear_errno();
   const ssize_t count = fi_cq_read(queue_.get(), entries.data(), entries.size());
   if (count > 0) {
+    waits_.on_completion();
     for (const fi_cq_msg_entry& entry : std::span{entries}.first(std::size_t(count))) {
       complete(entry.op_context, entry.len, events);
     }

@@ -70,7 +70,7 @@ class domain : public link {
   virtual void on_received(port* /*receiver*/) noexcept {}
 
   [[nodiscard]] environment& shared() const noexcept { return environment_; }
-  [[nodiscard]] const wait_set& waits() const noexcept { return waits_; }
+  [[nodiscard]] wait_set& waits() noexcept { return waits_; }
 
  private:
   ticket& take_ticket();

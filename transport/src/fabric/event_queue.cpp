@@ -21,8 +21,7 @@ struct event_buffer {
 
 event_queue::event_queue(const wait_set& waits) {
   fi_eq_attr attributes{};
-  attributes.wait_obj = FI_WAIT_SET;
-  attributes.wait_set = waits.get();
+  waits.include(attributes);
   queue_ = open_object<fid_eq>("fi_eq_open", [&](fid_eq** out) {
     return fi_eq_open(waits.fabric(), &attributes, out, nullptr);
   });

@@ -1,23 +1,42 @@
 #include "wait_set.hpp"
 
+#include <sys/timerfd.h>
+
+#include <algorithm>
+
 #include <rdma/fi_domain.h>
 
 namespace weft::transport::fabric {
+namespace {
 
-wait_set::wait_set(const fi_info& provider, descriptor_set& wakers) : wakers_{wakers} {
+constexpr long shortest_nap_nanoseconds = 50'000;
+constexpr long longest_nap_nanoseconds = 10'000'000;
+
+}  // namespace
+
+wait_set::wait_set(const fi_info& provider, waking how, descriptor_set& wakers) : wakers_{wakers} {
   fabric_ = open_object<fid_fabric>("fi_fabric", [&](fid_fabric** out) {
     return library::get().open_fabric(provider.fabric_attr, out, nullptr);
   });
-  fi_wait_attr attributes{.wait_obj = FI_WAIT_FD, .flags = 0};
-  set_ = open_object<fid_wait>(
-      "fi_wait_open", [&](fid_wait** out) { return fi_wait_open(fabric(), &attributes, out); });
-  must(fi_control(&set_->fid, FI_GETWAIT, &descriptor_), "FI_GETWAIT");
-  wakers_.add(descriptor_);
+  if (how == waking::by_clock) {
+    clock_ = {timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create"};
+    waker_ = clock_.get();
+  } else {
+    fi_wait_attr attributes{.wait_obj = FI_WAIT_FD, .flags = 0};
+    set_ = open_object<fid_wait>(
+        "fi_wait_open", [&](fid_wait** out) { return fi_wait_open(fabric(), &attributes, out); });
+    must(fi_control(&set_->fid, FI_GETWAIT, &waker_), "FI_GETWAIT");
+  }
+  wakers_.add(waker_);
 }
 
-bool wait_set::prepare_to_sleep() const noexcept {
+bool wait_set::prepare_to_sleep() noexcept {
   clear_errno();
-  return fi_wait(set_.get(), 0) != 0;
+  if (set_) return fi_wait(set_.get(), 0) != 0;
+  nap_nanoseconds_ = std::clamp(nap_nanoseconds_ + (nap_nanoseconds_ / 2), shortest_nap_nanoseconds,
+                                longest_nap_nanoseconds);
+  const itimerspec once{.it_interval = {}, .it_value = {.tv_sec = 0, .tv_nsec = nap_nanoseconds_}};
+  return timerfd_settime(waker_, 0, &once, nullptr) == 0;
 }
 
 }  // namespace weft::transport::fabric

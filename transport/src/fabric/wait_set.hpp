@@ -14,22 +14,38 @@ namespace weft::transport::fabric {
 /// there it stays readable after the first completion. `fi_wait` clears a wait set's everywhere.
 class wait_set {
  public:
-  wait_set(const fi_info& provider, descriptor_set& wakers);
+  enum class waking : bool {
+    /// The queues signal the descriptor, which costs each packet a few hundred nanoseconds.
+    by_events,
+    /// They do not. A sleeping loop is woken to poll them, ever less often, down to every 10 ms.
+    by_clock,
+  };
+
+  wait_set(const fi_info& provider, waking how, descriptor_set& wakers);
   wait_set(const wait_set&) = delete;
   wait_set& operator=(const wait_set&) = delete;
-  ~wait_set() { wakers_.remove(descriptor_); }
+  ~wait_set() { wakers_.remove(waker_); }
 
   [[nodiscard]] fid_fabric* fabric() const noexcept { return fabric_.get(); }
-  [[nodiscard]] fid_wait* get() const noexcept { return set_.get(); }
 
+  /// Fills in how a completion or event queue is waited for.
+  template <class Attributes>
+  void include(Attributes& attributes) const noexcept {
+    attributes.wait_obj = set_ ? FI_WAIT_SET : FI_WAIT_NONE;
+    attributes.wait_set = set_.get();
+  }
+
+  void on_completion() noexcept { nap_nanoseconds_ = 0; }
   /// Clears the descriptor. False if a completion waits. Event queues must be looked at after.
-  [[nodiscard]] bool prepare_to_sleep() const noexcept;
+  [[nodiscard]] bool prepare_to_sleep() noexcept;
 
  private:
   descriptor_set& wakers_;
   owned<fid_fabric> fabric_;
   owned<fid_wait> set_;
-  int descriptor_ = -1;
+  descriptor clock_;
+  long nap_nanoseconds_ = 0;
+  int waker_ = -1;
 };
 
 }  // namespace weft::transport::fabric

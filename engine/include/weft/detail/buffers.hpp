@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <type_traits>
@@ -28,33 +29,26 @@ struct buffer_list {
   std::size_t size = 0;
 };
 
-template <class Buffers>
-consteval std::size_t usual_part_count() {
-  if constexpr (std::is_convertible_v<Buffers, asio::const_buffer>) {
-    return 1;
-  } else if constexpr (requires { std::tuple_size<Buffers>::value; }) {
-    return std::tuple_size_v<Buffers>;
-  } else {
-    return 16;
-  }
-}
-
 /// Holds the parts of a `buffer_list`. Only a long sequence of run-time length needs the heap.
 template <class Buffers>
 class flattened {
  public:
   explicit flattened(const Buffers& buffers) {
-    const auto first = asio::buffer_sequence_begin(buffers);
-    const auto count =
-        static_cast<std::size_t>(std::distance(first, asio::buffer_sequence_end(buffers)));
-    if (count > few_.size()) many_.resize(count);
-    const std::span<part> parts{count > few_.size() ? many_.data() : few_.data(), count};
-    list_.parts = parts;
-    for (auto next = first; part & each : parts) {
+    auto next = asio::buffer_sequence_begin(buffers);
+    std::span<part> parts = few_;
+    if constexpr (!fixed_count) {
+      const auto count =
+          static_cast<std::size_t>(std::distance(next, asio::buffer_sequence_end(buffers)));
+      if (count > few_.size()) many_.resize(count);
+      parts = count > few_.size() ? many_ : parts.first(count);
+    }
+    std::size_t size = 0;
+    for (part& each : parts) {
       const asio::const_buffer buffer = *next++;
       each = {static_cast<std::byte*>(const_cast<void*>(buffer.data())), buffer.size()};
-      list_.size += each.size();
+      size += buffer.size();
     }
+    list_ = {parts, size};
   }
   flattened(const flattened&) = delete;
   flattened& operator=(const flattened&) = delete;
@@ -63,8 +57,15 @@ class flattened {
   [[nodiscard]] const buffer_list& list() const noexcept { return list_; }
 
  private:
-  std::array<part, usual_part_count<Buffers>()> few_;
-  std::vector<part> many_;
+  static constexpr std::optional<std::size_t> fixed_count = []() -> std::optional<std::size_t> {
+    if constexpr (requires { std::tuple_size<Buffers>::value; }) return std::tuple_size_v<Buffers>;
+    if (std::is_convertible_v<Buffers, asio::const_buffer>) return 1;
+    return std::nullopt;
+  }();
+
+  std::array<part, fixed_count.value_or(16)> few_;
+  [[no_unique_address]] std::conditional_t<fixed_count.has_value(), std::tuple<>, std::vector<part>>
+      many_;
   buffer_list list_;
 };
 

@@ -23,7 +23,7 @@ class operation_for_peer : public operation {
 
   std::tuple<peer> take_results() noexcept;
 
-  std::shared_ptr<lease> connected;
+  lease_ptr connected;
 
  protected:
   ~operation_for_peer() = default;

@@ -11,8 +11,14 @@
 // Solid arrows own. A lease may end on any thread; the core hears of it through its inbox.
 #pragma once
 
+#include <sys/single_threaded.h>
+
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <system_error>
+#include <utility>
 
 #include <asio/any_io_executor.hpp>
 
@@ -27,24 +33,57 @@ struct context {
   static constexpr std::size_t cached_bytes = 64 << 20;
 
   asio::any_io_executor executor;  ///< Empty once its execution context has shut down.
+  const std::error_code success;   ///< Copying it spares the call that making one costs.
   memory::block_cache blocks{cached_bytes};
 };
 
 /// Keeps a connection open, or with none, stands for the whole engine.
-class lease {
- public:
-  lease(std::shared_ptr<context> home, connection* leased) noexcept
-      : home_{std::move(home)}, leased_{leased} {}
-  lease(const lease&) = delete;
-  lease& operator=(const lease&) = delete;
-  ~lease();
+struct lease {
+  const std::shared_ptr<context> home;
+  connection* const leased;
+  std::atomic<std::size_t> holders = 1;
+};
 
-  [[nodiscard]] context& home() const noexcept { return *home_; }
-  [[nodiscard]] connection* leased() const noexcept { return leased_; }
+/// Shares a lease. Every message copies one, so it counts with plain instructions for as long as
+/// the process has one thread, and unlike `std::shared_ptr` it lets go without a call.
+class lease_ptr {
+ public:
+  lease_ptr() noexcept = default;
+  /// Takes over one of its holders.
+  explicit lease_ptr(lease& counted) noexcept : held_{&counted} {}
+  lease_ptr(const lease_ptr& other) noexcept : held_{other.held_} {
+    if (held_ != nullptr) add(1);
+  }
+  lease_ptr(lease_ptr&& other) noexcept : held_{std::exchange(other.held_, nullptr)} {}
+  lease_ptr& operator=(lease_ptr other) noexcept {
+    std::swap(held_, other.held_);
+    return *this;
+  }
+  ~lease_ptr() {
+    if (held_ != nullptr && add(SIZE_MAX) == 0) end(*held_);
+  }
+
+  /// Empty if the last holder has let go.
+  [[nodiscard]] static lease_ptr revive(lease& maybe_ended) noexcept;
+
+  [[nodiscard]] lease* get() const noexcept { return held_; }
+  lease* operator->() const noexcept { return held_; }
+  explicit operator bool() const noexcept { return held_ != nullptr; }
+  friend bool operator==(const lease_ptr&, const lease_ptr&) = default;
 
  private:
-  std::shared_ptr<context> home_;
-  connection* leased_;
+  // NOLINTNEXTLINE(readability-make-member-function-const,modernize-use-nodiscard)
+  std::size_t add(std::size_t change) noexcept {
+    std::atomic<std::size_t>& count = held_->holders;
+    if (__libc_single_threaded == 0)
+      return count.fetch_add(change, std::memory_order_acq_rel) + change;
+    const std::size_t changed = count.load(std::memory_order_relaxed) + change;
+    count.store(changed, std::memory_order_relaxed);
+    return changed;
+  }
+  static void end(lease& unheld) noexcept;
+
+  lease* held_ = nullptr;
 };
 
 [[noreturn]] void throw_empty_handle();
@@ -57,9 +96,7 @@ struct handle {
     return *this;
   }
 
-  friend bool operator==(const handle&, const handle&) = default;
-
-  std::shared_ptr<lease> held;
+  lease_ptr held;
   std::uint16_t channel = 0;
 };
 

@@ -63,7 +63,7 @@ class with_handler final : public Operation {
   template <class... Args>
   static void launch(Handler handler, std::chrono::nanoseconds limit, handle subject,
                      Args&&... args) {
-    context& home = subject.held->home();
+    context& home = *subject.held->home;
     const bool foreign = !runs_on(home.executor, handler);
     void* place = custom_allocator || foreign ? allocator_of(handler).allocate(1)
                                               : home.blocks.take(sizeof(with_handler));
@@ -91,7 +91,7 @@ class with_handler final : public Operation {
   void discard() noexcept override {
     const Handler handler = std::move(handler_);
     const handle keeps_the_cache = this->target;
-    free(handler, keeps_the_cache.held->home());
+    free(handler, *keeps_the_cache.held->home);
   }
 
  private:
@@ -129,7 +129,7 @@ class with_handler final : public Operation {
 
   // The operation goes first, so that the handler's next one can have its memory.
   void invoke() {
-    context& home = this->target.held->home();
+    context& home = *this->target.held->home;
     Handler handler = std::move(handler_);
     const std::error_code outcome = this->error;
     auto results = this->take_results();
@@ -153,9 +153,7 @@ class with_handler final : public Operation {
 template <class Operation, class... Args>
 struct initiation {
   using executor_type = asio::any_io_executor;
-  [[nodiscard]] executor_type get_executor() const noexcept {
-    return subject.held->home().executor;
-  }
+  [[nodiscard]] executor_type get_executor() const noexcept { return subject.held->home->executor; }
 
   template <class Handler>
   void operator()(Handler&& handler, std::chrono::nanoseconds limit = operation::no_limit) && {

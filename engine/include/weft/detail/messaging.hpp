@@ -108,7 +108,7 @@ class receive_operation : public operation, public memory::keyed_hooks<receive_o
 
   std::uint64_t arrived_tag = 0;
   std::size_t size = 0;
-  std::shared_ptr<lease> source;  ///< Set only if `target` names no peer.
+  lease_ptr source;  ///< Set only if `target` names no peer.
   claim claimed;
   owned_bytes owned;
 
@@ -123,7 +123,7 @@ class receive_operation : public operation, public memory::keyed_hooks<receive_o
   ~receive_operation() = default;
 
   [[nodiscard]] handle take_source() noexcept {
-    if (target.held->leased() != nullptr) return std::move(target);
+    if (target.held->leased != nullptr) return std::move(target);
     return {std::move(source), target.channel};
   }
 };
@@ -169,8 +169,8 @@ class probe : public receive_operation {
 [[nodiscard]] bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
                             std::error_code& error);
 /// True if `got` describes a message: a delivered one, or with an error, one that was not.
-[[nodiscard]] bool try_receive(const handle& target, match wanted, const buffer_list& space,
-                               receipt& got, std::error_code& error);
+[[nodiscard]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
+                               const buffer_list& space, receipt& got, std::error_code& error);
 
 }  // namespace detail
 }  // namespace weft

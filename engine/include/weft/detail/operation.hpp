@@ -44,7 +44,7 @@ class operation : public memory::list_hook<>, public memory::list_hook<unfinishe
   static std::tuple<> take_results() noexcept { return {}; }
 
   handle target;
-  std::error_code error;
+  std::error_code error = target.held->home->success;
   std::chrono::nanoseconds limit = no_limit;
   transport::timer deadline{expire, this};
   bool done = false;

@@ -46,6 +46,7 @@ struct fragment : list_hook<> {
   void* descriptor = nullptr;  ///< Of the registration that covers `storage`.
 
   fragment_owner* peer = nullptr;
+  std::size_t charge = 0;  ///< What it counts for in its peer's window.
   std::uint64_t sequence = 0;
   bool posted = false;  ///< A link holds it.
   bool acknowledged = false;

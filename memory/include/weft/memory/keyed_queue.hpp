@@ -64,9 +64,7 @@ class keyed_queue {
   /// The oldest node with `key`, or null.
   [[nodiscard]] Node* find(std::uint64_t key) {
     Node* first = order_.front();
-    if (first == nullptr || first->*Key == key) return first;
-    hash_all();
-    return bucket_of(key).find([key](const Node& each) { return each.*Key == key; });
+    return first == nullptr || first->*Key == key ? first : search(key);
   }
 
  private:
@@ -74,6 +72,11 @@ class keyed_queue {
 
   bucket& bucket_of(std::uint64_t key) noexcept {
     return buckets_[scattered(key) & (bucket_count_ - 1)];
+  }
+
+  [[gnu::noinline]] Node* search(std::uint64_t key) {
+    hash_all();
+    return bucket_of(key).find([key](const Node& each) { return each.*Key == key; });
   }
 
   void hash_all() {

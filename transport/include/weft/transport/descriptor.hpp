@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <utility>
+#include <vector>
 
 namespace weft::transport {
 
@@ -28,6 +30,10 @@ class descriptor {
 };
 
 /// Descriptors gathered behind one, which is readable while any of them is.
+///
+/// For each packet, the kernel calls into every epoll instance that watches its socket, directly or
+/// not, and that costs a fifth of a hop on loopback. So the set watches only while its owner
+/// sleeps.
 class descriptor_set {
  public:
   descriptor_set();
@@ -36,8 +42,14 @@ class descriptor_set {
   void add(int member);
   void remove(int member) noexcept;
 
+  /// False if the kernel has no room. The owner must then stay awake.
+  [[nodiscard]] bool watch() noexcept;
+  void look_away() noexcept;
+
  private:
   descriptor epoll_;
+  std::vector<int> members_;
+  std::size_t watched_ = 0;  // The first so many.
 };
 
 }  // namespace weft::transport

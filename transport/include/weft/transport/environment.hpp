@@ -11,11 +11,13 @@
 
 namespace weft::transport {
 
-/// The largest packet of any link: four 16 KiB messages with their headers.
-inline constexpr std::size_t largest_packet_bytes = (64 << 10) + 256;
+/// The largest packet of any link: sixteen 16 KiB messages with their headers. On loopback a system
+/// call costs as much as copying this much.
+inline constexpr std::size_t largest_packet_bytes = (256 << 10) + 512;
 
 /// The part of `weft::options` that concerns this layer.
 struct settings {
+  bool spins;  ///< The loop never sleeps while it has a peer.
   duration peer_timeout;
   std::size_t send_window_bytes;
   std::size_t reorder_bytes;  ///< Of packets that wait for an earlier one, over all peers.
