@@ -5,6 +5,8 @@ memory_lib = static_library(
   'src/block_cache.cpp',
   'src/fragment_pool.cpp',
   'src/keyed_queue.cpp',
+  'src/pages.cpp',
+  'src/registry.cpp',
   include_directories: memory_include,
 )
 

@@ -24,6 +24,7 @@ connection::connection(core& engine, std::unique_ptr<transport::session> carrier
     : engine_{engine},
       session_{std::move(carrier)},
       funds_{engine.settings.peer_budget_bytes, &engine.funds},
+      serial_number{engine.next_rank()},
       writer{*session_, *this},
       dialled_by_{dialled_by} {
   engine_.funds.reserve(cost_bytes - base_window_bytes);
@@ -99,10 +100,7 @@ void connection::send() {
   in.end_turn();
   if (transfers_out.send_burst(*session_)) engine_.note_traffic();
   const bool more = out.end_turn();
-  const bool closing = closing_sent_ || closing_received_;
-  if (closing && out.idle() && transfers_out.idle() && !std::exchange(fin_sent_, true)) {
-    writer.control(fin_frame{});
-  }
+  if (closing_ || closing_received_) send_closing();
   writer.end_turn();
   if (writer.backlog_bytes() > largest_backlog_bytes) return drop(errc::protocol_violation);
 
@@ -115,12 +113,21 @@ void connection::send() {
   if (more || transfers_out.can_go_on(*session_)) schedule();
 }
 
+// The peer stops serving requests when it hears `closing`, so those that wait their turn go first.
+void connection::send_closing() {
+  if (closing_ && borrowed.all_issued() && !std::exchange(closing_sent_, true)) {
+    writer.control(closing_frame{});
+  }
+  const bool idle = out.idle() && transfers_out.idle() && lent.idle() && borrowed.idle();
+  if (idle && !std::exchange(fin_sent_, true)) writer.control(fin_frame{});
+}
+
 void connection::close() {
   schedule();
-  if (std::exchange(closing_sent_, true)) return;
+  if (std::exchange(closing_, true)) return;
   out.refuse_new(errc::closed);
   in.void_offers(waiting_message::form::closed);
-  writer.control(closing_frame{});
+  lent.close();
 }
 
 void connection::on_closing() {
@@ -128,6 +135,8 @@ void connection::on_closing() {
   out.refuse_new(asio::error::eof);
   out.fail_unsent(asio::error::eof);
   transfers_out.fail_offered(asio::error::eof);
+  borrowed.fail_waiting(asio::error::eof);
+  lent.close();
 }
 
 void connection::on_fin() {
@@ -153,7 +162,9 @@ void connection::abort() {
 }
 
 void connection::wind_up() {
-  in.void_offers(closing_sent_ ? waiting_message::form::closed : waiting_message::form::lost);
+  lent.close();
+  borrowed.fail_waiting(lost_);
+  in.void_offers(closing_ ? waiting_message::form::closed : waiting_message::form::lost);
   reader.read_to_the_end();
   if (fin_received_) lost_ = asio::error::eof;
   in.finish(lost_);
@@ -162,7 +173,8 @@ void connection::wind_up() {
   transfers_out.on_acknowledged(acknowledged_);
   transfers_out.fail_all(lost_);
   out.fail_unsent(lost_);
-  out.refuse_all(closing_sent_ ? errc::closed : lost_);
+  out.refuse_all(closing_ ? errc::closed : lost_);
+  borrowed.fail_unanswered(lost_);
 
   traffic = counters();
   traffic.queued_bytes = 0;

@@ -9,10 +9,12 @@
 #include <weft/detail/connecting.hpp>
 #include <weft/transport/session.hpp>
 
+#include "borrower.hpp"
 #include "budget.hpp"
 #include "frame_reader.hpp"
 #include "frame_writer.hpp"
 #include "inbound.hpp"
+#include "lender.hpp"
 #include "outbound.hpp"
 #include "transfer_receiver.hpp"
 #include "transfer_sender.hpp"
@@ -81,11 +83,14 @@ class connection final : public memory::list_hook<>,
   budget funds_;
 
  public:
+  const std::uint64_t serial_number;
   frame_writer writer;
   transfer_sender transfers_out{writer};
   transfer_receiver transfers_in{writer};
   outbound out{*this, writer};
   inbound in{*this, funds_};
+  lender lent{*this};
+  borrower borrowed{*this};
   frame_reader reader{*this};
   peer_counters traffic;
 
@@ -98,6 +103,7 @@ class connection final : public memory::list_hook<>,
   }
   void take_acknowledgement();
   void send();
+  void send_closing();
   void wind_up();
   void report_end();
 
@@ -108,6 +114,7 @@ class connection final : public memory::list_hook<>,
 
   std::uint64_t acknowledged_ = 0;
   std::error_code lost_;  // Why the session ended, for what it did not deliver.
+  bool closing_ = false;
   bool closing_sent_ = false;
   bool closing_received_ = false;
   bool fin_sent_ = false;

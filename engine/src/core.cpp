@@ -22,6 +22,8 @@ transport::settings for_transport(const options& chosen) {
           .send_window_bytes = chosen.send_window_bytes,
           .reorder_bytes = reorder_bytes(chosen),
           .pools = {chosen.eager_pool_bytes, chosen.max_pool_bytes, chosen.user_fragments},
+          .idle_regions = {chosen.idle_regions, chosen.idle_region_bytes},
+          .log = chosen.log,
           .secret = chosen.secret,
           .allow_unauthenticated = chosen.allow_unauthenticated};
 }
@@ -130,9 +132,29 @@ void core::start(operation& started) {
   started.begin();
   if (started.done) return;
   unfinished_.push_back(started);
+  if (!shared.regions.empty()) pin_buffers(started);
   if (started.limit == operation::no_limit) return;
   driver_->read_clock();
   shared.timers.expire_within(started.deadline, started.limit);
+}
+
+struct region_pin {
+  memory::registry::pin region;
+  region_pin* next;
+};
+
+// A region that is released meanwhile stays until the operation has ended.
+void core::pin_buffers(operation& pending) {
+  for (const part& each : pending.bytes.parts) {
+    memory::region_record* region = shared.regions.covering(each);
+    if (region == nullptr || (pending.pins != nullptr && pending.pins->region.get() == region))
+      continue;
+    pending.pins = &blocks.make<region_pin>(memory::registry::pinned(*region), pending.pins);
+  }
+}
+
+[[gnu::noinline]] void core::unpin_buffers(operation& ended) noexcept {
+  while (ended.pins != nullptr) blocks.destroy(*std::exchange(ended.pins, ended.pins->next));
 }
 
 void core::cancel(operation& cancelled) {
@@ -159,6 +181,7 @@ void core::abandon() {
     unfinished_.push_back(*next);
     cancel(*next);
   }
+  lent.drop_all();
   for (connection& each : connections_) each.close();
 }
 
@@ -211,7 +234,9 @@ engine_counters core::counters() const noexcept {
   total.budget_bytes_promised = funds.promised();
   total.fragments_in_use = pools.fragments_in_use;
   total.pool_bytes = pools.allocated_bytes;
-  total.registrations = shared.registrations;
+  total.registrations = shared.regions.registrations_made();
+  total.registrations_reused = shared.regions.registrations_reused();
+  total.idle_region_bytes = shared.regions.idle_bytes();
   return total;
 }
 

@@ -16,6 +16,7 @@
 #include "acceptor.hpp"
 #include "connection.hpp"
 #include "inbox.hpp"
+#include "loans.hpp"
 
 namespace weft::detail {
 
@@ -123,6 +124,7 @@ class core final : public context, public std::enable_shared_from_this<core> {
     memory::unlink<void>(ended);
     memory::unlink<unfinished>(ended);
     ready_.push_back(ended);
+    if (ended.pins != nullptr) unpin_buffers(ended);
   }
 
   void schedule(connection& changed) noexcept {
@@ -147,9 +149,12 @@ class core final : public context, public std::enable_shared_from_this<core> {
   transport::environment shared;
   transport::hub networks;
   budget funds;
+  loans lent{*this};
   memory::intrusive_list<frame_reader> readers;  ///< Those that have input.
 
  private:
+  void pin_buffers(operation& pending);
+  void unpin_buffers(operation& ended) noexcept;
   void catch_up();
   void read_mail();
   void destroy(connection& finished) noexcept;

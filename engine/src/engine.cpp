@@ -1,4 +1,5 @@
-#include <asio/io_context.hpp>
+#include <cstdio>
+
 #include <asio/ip/tcp.hpp>
 #include <asio/version.hpp>
 #include <fmt/format.h>
@@ -43,6 +44,9 @@ engine::~engine() {
   if (!handle().held) return;
   core& home = core::of(handle());
   const auto lock = home.lock();
+  if (const auto limit = home.settings.report_leaks) {
+    static_cast<void>(std::fputs(leaks(*limit).text().c_str(), stderr));
+  }
   home.enter();
   home.abandon();
 }

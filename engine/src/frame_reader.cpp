@@ -110,6 +110,12 @@ bool frame_reader::read_frame(unmatched policy) {
       return with<want_frame>(body, [&](auto& it) { return in.on_want(it); });
     case frame_type::spare:
       return with<spare_frame>(body, [&](auto& it) { return in.on_spare(it); });
+    case frame_type::extents:
+      return with<extents_frame>(body, [&](auto& it) { return home_.lent.on_extents(it, body); });
+    case frame_type::request:
+      return with<request_frame>(body, [&](auto& it) { return home_.lent.on_request(it); });
+    case frame_type::outcome:
+      return with<outcome_frame>(body, [&](auto& it) { return home_.borrowed.on_outcome(it); });
     case frame_type::closing:
       home_.on_closing();
       return verdict::taken;

@@ -22,6 +22,11 @@ constexpr std::size_t control_packet_bytes = 256;
              : std::span<std::byte>{};
 }
 
+bool frame_writer::reserve(std::size_t bytes) {
+  if (!has_room_to_use_up() && !flush()) return false;
+  return session_->reserve((bytes - room_.size() + packet_bytes() - 1) / packet_bytes());
+}
+
 // As much of the backlog as fits goes in first.
 bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
   room_ = session_->begin_packet(bytes, kind);
@@ -55,7 +60,9 @@ bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
 [[gnu::noinline]] bool frame_writer::flush() {
   send_packet();
   while (backlog_frames_ > 0) {
-    if (!begin_packet(std::min(backlog_bytes(), control_packet_bytes), priority::control)) {
+    const std::size_t bytes = std::min(backlog_bytes(), packet_bytes());
+    if (!(bytes > control_packet_bytes && begin_packet(bytes, priority::data)) &&
+        !begin_packet(std::min(bytes, control_packet_bytes), priority::control)) {
       return false;
     }
     send_packet();
@@ -64,6 +71,10 @@ bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
 }
 
 std::byte* frame_writer::extend_backlog(std::size_t bytes) {
+  if (session_ == nullptr) {  // It is written only to be overwritten.
+    backlog_.resize(bytes);
+    return backlog_.data();
+  }
   send_packet();
   owner_.on_activity();
   backlog_.push_back(static_cast<std::byte>(bytes));

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <weft/transport/session.hpp>
@@ -30,26 +32,33 @@ class frame_writer {
   }
   void advance(std::size_t bytes) noexcept { room_ = room_.subspan(bytes); }
 
-  /// If true, the next `packets` packets are whole, and granted.
-  [[nodiscard]] bool reserve(std::size_t packets) { return flush() && session_->reserve(packets); }
+  /// Whether a frame of this length is to run on from one packet into the next.
+  [[nodiscard]] bool should_split(std::size_t bytes) const noexcept {
+    return bytes > room_.size() && (has_room_to_use_up() || bytes > packet_bytes());
+  }
+  /// If true, calls of `reserved_room` give room for that many bytes in all.
+  [[nodiscard]] bool reserve(std::size_t bytes);
+  /// Room for the next of the `bytes` that are left, to be filled before any more is asked for.
+  [[nodiscard]] std::span<std::byte> reserved_room(std::size_t bytes) {
+    return room_.empty() ? open_packet(std::min(bytes, packet_bytes()), priority::data) : room_;
+  }
 
-  /// Follows each message and offer.
+  /// Follows each message, offer and request.
   void end_message() {
     if (sharing_) return;
     sharing_ = true;
-    send_packet();
+    flush();
   }
   /// From now until the turn ends, even a first message waits for others.
   void share() noexcept { sharing_ = true; }
 
+  /// Returns where the `trailing` bytes go, which the caller writes at once. With the frame, they
+  /// are fewer than 256.
   template <class Frame>
-  void control(const Frame& frame) {
-    if (session_ == nullptr) return;
-    if (room_.size() >= frame_bytes<Frame>) {
-      encode_frame(room_.data(), frame);
-      return advance(frame_bytes<Frame>);
-    }
-    encode_frame(extend_backlog(frame_bytes<Frame>), frame);
+  std::byte* control(const Frame& frame, std::size_t trailing = 0) {
+    const std::size_t length = frame_bytes<Frame> + trailing;
+    if (room_.size() < length) return encode_frame(extend_backlog(length), frame);
+    return encode_frame(std::exchange(room_, room_.subspan(length)).data(), frame);
   }
 
   /// Sends all that has been written. False if some control frames found no packet.
@@ -61,19 +70,21 @@ class frame_writer {
 
   /// The session has ended, and taken back the open packet.
   void detach() noexcept;
+  [[nodiscard]] bool detached() const noexcept { return session_ == nullptr; }
 
   [[nodiscard]] std::size_t packet_bytes() const noexcept { return session_->packet_bytes(); }
-  [[nodiscard]] bool fits_a_packet(std::size_t bytes) const noexcept {
-    return bytes <= room_.size() || bytes <= packet_bytes();
-  }
   /// The open packet counts. What was last written arrives when the peer holds this many.
   [[nodiscard]] std::uint64_t packets() const noexcept { return packets_; }
   [[nodiscard]] bool has_backlog() const noexcept { return backlog_frames_ > 0; }
   [[nodiscard]] std::size_t backlog_bytes() const noexcept {
-    return backlog_.size() - backlog_sent_ - backlog_frames_;
+    return has_backlog() ? backlog_.size() - backlog_sent_ - backlog_frames_ : 0;
   }
 
  private:
+  // Where packets are small, their number is the cost, so each is filled to the brim.
+  [[nodiscard]] bool has_room_to_use_up() const noexcept {
+    return room_.size() >= 128 && packet_bytes() < 2048;
+  }
   std::span<std::byte> open_packet(std::size_t bytes, priority kind);
   bool begin_packet(std::size_t bytes, priority kind);
   void send_packet();

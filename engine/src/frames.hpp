@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <tuple>
 
+#include <weft/remote_handle.hpp>
 #include <weft/serial/record.hpp>
 
 namespace weft::detail {
@@ -24,6 +25,9 @@ enum class frame_type : std::uint8_t {
   spare = 11,
   closing = 12,
   fin = 13,
+  extents = 14,
+  request = 15,
+  outcome = 16,
 };
 
 /// What became of a frame.
@@ -130,6 +134,50 @@ struct bare_frame {
 using closing_frame = bare_frame<frame_type::closing>;
 /// No more messages follow.
 using fin_frame = bare_frame<frame_type::fin>;
+
+struct wire_extent {
+  std::uint64_t offset;
+  std::uint64_t size;
+  static constexpr auto fields = std::tuple{&wire_extent::offset, &wire_extent::size};
+};
+
+/// This many `wire_extent`s follow, for the next request.
+struct extents_frame {
+  static constexpr frame_type type = frame_type::extents;
+  std::uint8_t count;
+  static constexpr auto fields = std::tuple{&extents_frame::count};
+};
+
+/// Asks to read or write those extents of a grant. A write is thereby offered as transfer `id`. For
+/// a read, the accept of that transfer follows.
+struct request_frame {
+  static constexpr frame_type type = frame_type::request;
+  std::uint64_t id;
+  access direction;
+  std::uint64_t engine_life;
+  std::uint64_t grant_id;
+  static constexpr auto fields = std::tuple{&request_frame::id, &request_frame::direction,
+                                            &request_frame::engine_life, &request_frame::grant_id};
+};
+
+/// How a request ended. No bytes of it move after this.
+struct outcome_frame {
+  enum class result : std::uint8_t {
+    done = 0,
+    closing = 1,
+    other_life = 2,
+    revoked = 3,
+    other_peer = 4,
+    wrong_access = 5,
+    out_of_bounds = 6,
+    too_many_parts = 7,
+  };
+
+  static constexpr frame_type type = frame_type::outcome;
+  std::uint64_t id;
+  result how;
+  static constexpr auto fields = std::tuple{&outcome_frame::id, &outcome_frame::how};
+};
 
 template <class Frame>
 inline constexpr std::size_t frame_bytes = sizeof(frame_type) + serial::size_of<Frame>;

@@ -355,7 +355,7 @@ void inbound::finish(std::error_code error) {
   if (receive_operation* unfilled = std::exchange(filled_receive_, nullptr)) {
     on_receive_interrupted(lane(unfilled->target.channel), *unfilled, error);
   }
-  home_.transfers_in.fail_all(error == asio::error::eof ? errc::protocol_violation : error);
+  home_.transfers_in.fail_all(error);
 }
 
 }  // namespace weft::detail

@@ -21,7 +21,8 @@ constexpr std::size_t any_more = 1;
 class outbound::offered_message final : public outgoing_transfer {
  public:
   offered_message(outbound& home, outbound_lane& lane, send_operation& send) noexcept
-      : outgoing_transfer{home.next_offer_++, send.bytes, home.home_.engine().blocks},
+      : outgoing_transfer{home.home_.transfers_out.next_id(), send.bytes,
+                          home.home_.engine().blocks},
         home_{home},
         lane_{lane},
         send_{send} {}
@@ -62,6 +63,14 @@ void outbound::start(send_operation& started) {
   if (first && send_first(lane) != outcome::sent) revisit(lane);
 }
 
+void outbound::start_owed(send_operation& started) {
+  const bool only_closing = refusal_ == errc::closed && !writer_.detached();
+  const std::error_code refusal =
+      std::exchange(refusal_, only_closing ? std::error_code{} : refusal_);
+  start(started);
+  refusal_ = refusal;
+}
+
 bool outbound::try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes,
                         std::error_code& error) {
   error = refusal_;
@@ -95,7 +104,7 @@ outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
   if (cost > lane.credit) return lack_credit(lane, cost);
 
   const std::size_t length = frame_bytes<message_frame> + size;
-  if (writer_.fits_a_packet(length)) {
+  if (!writer_.should_split(length)) {
     std::byte* const room = writer_.room(length).data();
     if (room == nullptr) return outcome::no_room;
     writer_.advance(length);
@@ -125,16 +134,14 @@ outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
 [[gnu::noinline]] bool outbound::write_across_packets(std::uint16_t channel, std::uint64_t tag,
                                                       const buffer_list& bytes) {
   const message_frame frame{channel, static_cast<std::uint32_t>(bytes.size), tag};
-  const std::size_t whole = writer_.packet_bytes();
   std::size_t header = frame_bytes<message_frame>;
-  if (!writer_.reserve((header + bytes.size + whole - 1) / whole)) return false;
+  if (!writer_.reserve(header + bytes.size)) return false;
   for (cursor rest{bytes}; rest.left() > 0; header = 0) {
-    const std::size_t piece = std::min(rest.left(), whole - header);
-    const auto room = writer_.room(header + piece);
+    const auto room = writer_.reserved_room(header + rest.left());
+    const std::size_t piece = std::min(rest.left(), room.size() - header);
     if (header > 0) encode_frame(room.data(), frame);
     rest.read(room.data() + header, piece);
     writer_.advance(header + piece);
-    if (rest.left() > 0) writer_.flush();
   }
   return true;
 }

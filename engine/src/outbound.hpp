@@ -38,6 +38,8 @@ class outbound {
   outbound(connection& home, frame_writer& writer) noexcept : home_{home}, writer_{writer} {}
 
   void start(send_operation& started);
+  /// The same for a send that was promised before this side began to close.
+  void start_owed(send_operation& started);
   [[nodiscard]] bool withdraw(send_operation& cancelled);
   [[nodiscard]] bool try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes,
                               std::error_code& error);
@@ -54,6 +56,7 @@ class outbound {
   void refuse_new(std::error_code error) noexcept {
     if (!refusal_) refusal_ = error;
   }
+  [[nodiscard]] std::error_code refusal() const noexcept { return refusal_; }
   void refuse_all(std::error_code error) noexcept { refusal_ = error; }
   void fail_unsent(std::error_code error);
   /// The session has ended, with the peer holding `packets`.
@@ -91,7 +94,6 @@ class outbound {
   memory::intrusive_list<operation> flushes_;  // Await only acknowledgement, in that order.
   std::size_t unsent_ = 0;
   std::uint64_t eager_packets_ = 0;
-  std::uint64_t next_offer_ = 1;
   std::error_code refusal_;
   std::error_code failure_;
 };

@@ -21,10 +21,10 @@ using transport::instant;
 
 // The application's other handlers wait no longer than this, plus one handler of ours.
 constexpr duration longest_turn = 90us;
-// Yielding costs a system call. An engine that has run dry does it once when a reply over the ring
-// would have come, which is before one over a socket can, and from then on at leisure.
-constexpr duration first_idle_turn = 2500ns;
-constexpr duration later_idle_turn = 12us;
+// Yielding costs a system call, which must not delay a reply. After a long pass, such as one that
+// wrote to a socket, no reply can come that soon, so an engine that has run dry yields at once.
+constexpr duration long_pass = 2500ns;
+constexpr duration idle_turn = 10us;
 // Adaptive waiting polls for this long after traffic, since waking from sleep costs a tenth of it.
 constexpr duration spin_time = 200us;
 
@@ -74,8 +74,8 @@ lease_ptr progress::start(const asio::any_io_executor& executor, const options& 
 progress::progress(const asio::any_io_executor& executor, const options& chosen)
     : core_{std::make_shared<core>(
           chosen, transport::random_source{},
-          [this](const std::string& scheme, transport::environment& shared) {
-            return transport::open_network(scheme, shared, wakers_);
+          [this](const transport::first_use& first, transport::environment& shared) {
+            return transport::open_network(first, shared, wakers_);
           },
           static_cast<driver&>(*this))},
       pace_{core_->shared.timers},
@@ -102,12 +102,15 @@ progress::routine progress::run() {
 bool progress::take_turn() try {
   pace_.read_clock();
   const instant began = pace_.now();
-  for (instant idle_until = began + later_idle_turn;;) {
+  for (instant idle_until = began + idle_turn;;) {
+    const instant before = pace_.now();
     const bool active = pass(began + longest_turn);
-    pace_.step();
     if (core_->consume_traffic()) {
+      pace_.read_clock();
       last_traffic_ = pace_.now();
-      idle_until = last_traffic_ + first_idle_turn;
+      idle_until = last_traffic_ - before > long_pass ? last_traffic_ : last_traffic_ + idle_turn;
+    } else {
+      pace_.step();
     }
     if (pace_.now() >= began + longest_turn) return !active;
     if (!active && (pace_.now() >= idle_until || may_sleep())) return true;
@@ -145,7 +148,7 @@ bool progress::may_sleep() const noexcept {
 std::suspend_always progress::yield() {
   if (!may_sleep()) wakers_.look_away();
   // The peer may be waiting for this very core.
-  const bool waited = pace_.now() - last_traffic_ >= first_idle_turn;
+  const bool waited = pace_.now() - last_traffic_ >= idle_turn;
   if (waited && core_->settings.wait == wait_mode::adaptive) sched_yield();
   asio::post(core_->executor, [self = shared_from_this()] { self->resume(); });
   return {};

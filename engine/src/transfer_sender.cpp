@@ -85,7 +85,7 @@ std::size_t transfer_sender::send_piece(outgoing_transfer& moving, transport::se
   const auto& targets = moving.targets_;
   std::size_t& next = moving.next_target_;
   while (next < targets.size() && targets[next].offset + targets[next].size <= offset) ++next;
-  if (next == targets.size() || carrier.direct_access() == nullptr) {
+  if (next == targets.size()) {
     return copy(moving, moving.unsent_.left());
   }
 
@@ -102,7 +102,13 @@ std::size_t transfer_sender::send_piece(outgoing_transfer& moving, transport::se
 std::size_t transfer_sender::place(outgoing_transfer& moving, part bytes,
                                    memory::remote_address target, transport::session& carrier) {
   const auto room = writer_.room(frame_bytes<placed_frame>, frame_writer::priority::control);
-  if (room.empty() || !carrier.place(bytes, target)) return 0;
+  using placement = transport::session::placement;
+  const placement result = room.empty() ? placement::refused : carrier.place(bytes, target);
+  if (result == placement::refused) return 0;
+  if (result == placement::impossible) {
+    moving.next_target_ = moving.targets_.size();
+    return copy(moving, moving.unsent_.left());
+  }
   encode_frame(room.data(), placed_frame{moving.id, static_cast<std::uint32_t>(bytes.size())});
   writer_.advance(frame_bytes<placed_frame>);
   moving.unsent_.skip(bytes.size());

@@ -60,6 +60,8 @@ class transfer_sender {
 
   [[nodiscard]] bool awaits_acknowledgement() const noexcept { return !settling_.empty(); }
 
+  [[nodiscard]] std::uint64_t next_id() noexcept { return ++last_id_; }
+
   /// The caller tells the peer of both.
   void offer(outgoing_transfer& offered) noexcept { offered_.push_back(offered); }
   void withdraw(outgoing_transfer& offered) noexcept { offered_.erase(offered); }
@@ -94,6 +96,7 @@ class transfer_sender {
   memory::keyed_queue<outgoing_transfer, outgoing_transfer, &outgoing_transfer::id> offered_;
   memory::intrusive_list<outgoing_transfer> moving_;
   memory::intrusive_list<outgoing_transfer> settling_;
+  std::uint64_t last_id_ = 0;
   std::uint64_t burst_end_ = 0;
   std::size_t turn_bytes_ = 0;  // Moved for the first transfer since it came to the front.
   bool refused_ = false;

@@ -79,7 +79,7 @@ bool fragment_pool::grow() noexcept try {
   added.storage = std::make_unique_for_overwrite<std::byte[]>(count * stride);
   added.fragments = std::make_unique<fragment[]>(count);
   const std::span storage{added.storage.get(), count * stride};
-  if (!storage.empty()) {
+  if (!storage.empty() && device_.needs_registration(access::local)) {
     std::error_code error;
     added.registered = device_.register_memory(storage, access::local, error);
     if (error) return false;

@@ -75,7 +75,7 @@ TEST_CASE("listening beyond loopback needs a secret or the waiver" * doctest::sk
   CHECK(listen_error(waived, outside) == errc::address_not_local);
 }
 
-TEST_CASE("only those who hold the secret get in" * doctest::skip(!over_ip)) {
+TEST_CASE("only those who hold the secret get in") {
   two_engines pair{options{.secret = "open sesame"}};
   for (const char* wrong : {"open sesame!", ""}) {
     engine stranger{pair.io.get_executor(), options{.secret = wrong}};

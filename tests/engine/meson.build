@@ -36,7 +36,7 @@ allocation_tests = executable(
   build_by_default: false,
 )
 
-foreach transport : ['tcp', 'udp']
+foreach transport : ['tcp', 'udp', 'shm']
   common = {'env': {'WEFT_TEST_TRANSPORT': transport}, 'timeout': 600}
   test(transport, engine_tests, args: '-tse=slow', suite: 'engine', kwargs: common)
   test(transport + ' allocations', allocation_tests, suite: 'engine', kwargs: common)

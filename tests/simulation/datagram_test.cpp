@@ -1,5 +1,5 @@
 // What needs a hand on single packets, or exact time.
-#include "packet_network.hpp"
+#include "handshake.hpp"
 #include "support/engine_test.hpp"
 #include "world.hpp"
 
@@ -114,14 +114,14 @@ TEST_CASE_FIXTURE(datagram_world, "half-finished handshakes are bounded in numbe
   node& client = add();
   const peer real = finish(client.connect(port.address()))->connected;
 
-  for (std::uint64_t token = 0; token < 3 * transport::packet_network::most_handshakes; ++token) {
+  for (std::uint64_t token = 0; token < 3 * transport::most_handshakes; ++token) {
     serial::store(&hello.value()[8], token);
     transport::seal_packet(*hello, datagram_traits);
     air.deliver(7000, *hello);
   }
   run_for(1ms);
-  CHECK(challenges > transport::packet_network::most_handshakes);
-  CHECK(server.core().shared.timers.size() < transport::packet_network::most_handshakes + 10);
+  CHECK(challenges > transport::most_handshakes);
+  CHECK(server.core().shared.timers.size() < transport::most_handshakes + 10);
   CHECK(ended(client.connect(port.address())) == success);
   CHECK(server.core().networks.greeting());
   run_for(6s);

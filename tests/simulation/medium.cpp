@@ -42,9 +42,11 @@ class medium::station final : public link {
     return any;
   }
 
-  memory::registration register_memory(std::span<const std::byte> bytes, memory::access wanted,
+  [[nodiscard]] bool needs_registration(memory::access wanted) const noexcept override {
+    return wanted != memory::access::local;
+  }
+  memory::registration register_memory(std::span<const std::byte> bytes, memory::access /*wanted*/,
                                        std::error_code& /*error*/) override {
-    if (wanted == memory::access::local) return {};
     struct entry {
       station* home;
       std::uint64_t key;

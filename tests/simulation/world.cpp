@@ -10,7 +10,7 @@ node::node(medium& air, const options& chosen, std::uint64_t seed)
     : air_{air},
       core_{std::make_shared<detail::core>(
           chosen, transport::random_source{seed},
-          [&air](const std::string& /*scheme*/, transport::environment& shared) {
+          [&air](const transport::first_use& /*first*/, transport::environment& shared) {
             return std::make_unique<transport::packet_network>(shared, air.open_link(shared));
           },
           static_cast<driver&>(*this))},

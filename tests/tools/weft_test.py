@@ -12,7 +12,7 @@ from typing import Any, Iterator
 
 WEFT = os.environ["WEFT"]
 BRIEFLY = ("--seconds", "0.005")
-TRANSPORTS = ("tcp", "udp")
+TRANSPORTS = ("tcp", "udp", "shm")
 
 
 def run(*arguments: str, **environment: str) -> subprocess.CompletedProcess[str]:

@@ -25,7 +25,7 @@ int checked(int result, const std::string& what) {
 }
 
 std::string local_address(const std::string& transport) {
-  return fmt::format("{}://127.0.0.1:0", transport);
+  return transport == "shm" ? "shm://" : fmt::format("{}://127.0.0.1:0", transport);
 }
 
 // Writes one line to `pipe`: an exit status as a digit, then the bound address or the failure.

@@ -156,6 +156,10 @@ std::optional<settings> parse_command_line(int argc, char** argv, exit_status& s
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError{"A command"};
     if (chosen.cores.size() > 2) throw CLI::ValidationError{"--pin", "takes at most two cores"};
+    if (chosen.engine.faults.loss > 0 &&
+        lower_case(trimmed(chosen.address.value_or(chosen.transport))).starts_with("shm")) {
+      throw CLI::ValidationError{"--loss", "does not apply to shm, which has no packets to lose"};
+    }
     return chosen;
   } catch (const CLI::Success& request) {
     app.exit(request);

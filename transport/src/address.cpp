@@ -12,6 +12,7 @@ namespace weft::transport {
 namespace {
 
 constexpr std::size_t longest_host = 253;
+constexpr std::size_t longest_name = 80;
 constexpr std::size_t longest_quotation = 300;
 
 std::string_view trimmed(std::string_view text) {
@@ -48,6 +49,14 @@ address address::parse(std::string_view text) {
   rest.remove_prefix(scheme_end + 3);
   if (rest.ends_with('/')) rest.remove_suffix(1);
 
+  if (result.is_named()) {
+    result.host = lower_case(rest);
+    if (rest.size() > longest_name || !(rest.empty() || is_host_name(result.host))) {
+      throw malformed("needs a name of up to 80 letters, digits, dots, dashes and underscores");
+    }
+    return result;
+  }
+
   const auto colon = rest.rfind(':');
   if (colon == std::string::npos || rest.ends_with(']')) throw malformed("has no port");
   const char* end = rest.data() + rest.size();
@@ -67,14 +76,16 @@ address address::parse(std::string_view text) {
 }
 
 std::string address::to_string() const {
+  if (is_named()) return fmt::format("{}://{}", scheme, host);
   const bool ipv6 = host.find(':') != std::string::npos;
   return ipv6 ? fmt::format("{}://[{}]:{}", scheme, host, port)
               : fmt::format("{}://{}:{}", scheme, host, port);
 }
 
-bool address::needs_lookup() const { return !socket_address::from(*this); }
+bool address::needs_lookup() const { return !is_named() && !socket_address::from(*this); }
 
 bool address::is_loopback() const {
+  if (scheme == "shm") return true;
   const auto numeric = socket_address::from(*this);
   return numeric && numeric->is_loopback();
 }

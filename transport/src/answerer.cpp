@@ -6,10 +6,6 @@
 namespace weft::transport {
 namespace {
 
-// A handshake gets the peer timeout, or this if it is shorter. It is counted in ticks, so that a
-// stall of our own loop is not held against the dialler.
-constexpr duration longest_handshake = std::chrono::seconds{5};
-constexpr unsigned ticks_per_handshake = 16;
 constexpr unsigned ticks_after_refusal = 2;
 
 }  // namespace
@@ -29,12 +25,11 @@ answerer::answerer(switchboard& board, std::shared_ptr<port> at, path_token toke
 
 void answerer::tick() {
   if (--ticks_left_ == 0) return owner_.on_abandoned(*this);
-  const duration allowed = std::min(board_.shared.settings.peer_timeout, longest_handshake);
-  board_.shared.timers.expire_within(ticker_, allowed / ticks_per_handshake);
+  board_.shared.timers.expire_within(ticker_, handshake_tick(board_.shared.settings));
 }
 
 void answerer::refuse(refusal_reason reason) {
-  refused_ = reason;
+  if (!std::exchange(refused_, reason)) note_refusal(board_.shared, reason);
   ticks_left_ = std::min(ticks_left_, ticks_after_refusal);
   line_->inject(line_->header(packet_kind::refusal), serial::encoded(reason, current_wire_version));
 }

@@ -10,6 +10,7 @@
 #include "fabric/connectionless_link.hpp"
 #include "fabric/provider.hpp"
 #include "packet_network.hpp"
+#include "ring/ring_network.hpp"
 
 namespace weft::transport {
 namespace {
@@ -27,8 +28,10 @@ constexpr std::array fabric_transports{
 
 }  // namespace
 
-std::unique_ptr<network> open_network(const std::string& scheme, environment& shared,
+std::unique_ptr<network> open_network(const first_use& first, environment& shared,
                                       descriptor_set& wakers) {
+  const std::string& scheme = first.where.scheme;
+  if (scheme == "shm") return ring::open_ring_network(shared, wakers);
   const auto* known = std::ranges::find(fabric_transports, scheme, &fabric_transport::scheme);
   if (known == fabric_transports.end()) {
     throw std::system_error{errc::unknown_transport, quoted(scheme)};
@@ -38,7 +41,7 @@ std::unique_ptr<network> open_network(const std::string& scheme, environment& sh
 }
 
 std::vector<availability> survey() {
-  std::vector<availability> result;
+  std::vector<availability> result{{"shm", true, "weft's own ring, for one user on one host"}};
   for (const fabric_transport& each : fabric_transports) {
     availability& entry = result.emplace_back(std::string{each.scheme});
     try {

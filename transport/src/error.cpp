@@ -28,7 +28,8 @@ const char* describe(errc error) {
       return "the path passes small packets but drops large ones; check its MTU, and connect "
              "again to agree on a smaller size";
     case errc::bad_address:
-      return "the address is malformed; write it like tcp://127.0.0.1:7000 or tcp://[::1]:7000";
+      return "the address is malformed; write it like tcp://127.0.0.1:7000, tcp://[::1]:7000 or "
+             "shm://name";
     case errc::unknown_transport:
       return "the address names an unknown transport; `weft info` lists them";
     case errc::provider_missing:
@@ -52,6 +53,28 @@ const char* describe(errc error) {
     case errc::secret_required:
       return "listening beyond loopback needs a shared secret: set options::secret "
              "(--secret-file), or waive it with allow_unauthenticated (--allow-unauthenticated)";
+    case errc::other_user:
+      return "the other side runs as another user, and shm:// admits only the same";
+    case errc::shared_memory_exhausted:
+      return "one side has no memory for the ring; check its free memory, its limits on address "
+             "space, file size and open files (`ulimit -v`, `-f`, `-n`), and vm.max_map_count";
+    case errc::out_of_bounds:
+      return "an extent reaches outside the granted memory";
+    case errc::wrong_access:
+      return "the grant does not allow this kind of access";
+    case errc::revoked:
+      return "the grant has been revoked";
+    case errc::wrong_peer:
+      return "the grant was made to another peer";
+    case errc::stale_handle:
+      return "the handle is not from this peer, or is from an earlier life of it";
+    case errc::size_mismatch:
+      return "the local buffers and the remote extents differ in total size";
+    case errc::too_many_extents:
+      return "the access has too many extents; split it into several of at most 262,144";
+    case errc::locked_memory_limit:
+      return "the memory cannot be registered, most likely because of the locked-memory limit; "
+             "raise it with `ulimit -l`";
   }
   return "unknown weft error";
 }

@@ -1,5 +1,7 @@
 #include "handshake.hpp"
 
+#include <algorithm>
+
 #include <sodium.h>
 
 #include <weft/error.hpp>
@@ -27,8 +29,25 @@ std::error_code error_for(refusal_reason reason) noexcept {
       return errc::budget_exhausted;
     case refusal_reason::unknown_session:
       return errc::peer_lost;
+    case refusal_reason::other_user:
+      return errc::other_user;
+    case refusal_reason::no_shared_memory:
+      return errc::shared_memory_exhausted;
+    default:
+      return errc::protocol_violation;
   }
-  return errc::protocol_violation;
+}
+
+void note_refusal(const environment& shared, refusal_reason reason) noexcept {
+  shared.log([reason] {
+    return reason == refusal_reason::unknown_session
+               ? "refused to resume a connection that has ended"
+               : "refused a peer: " + error_for(reason).message();
+  });
+}
+
+duration handshake_tick(const settings& chosen) noexcept {
+  return std::min<duration>(chosen.peer_timeout, std::chrono::seconds{5}) / ticks_per_handshake;
 }
 
 signature transcript::sign(std::string_view secret, const packet_header& header) const noexcept {

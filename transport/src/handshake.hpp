@@ -13,6 +13,8 @@
 #include <system_error>
 #include <tuple>
 
+#include <weft/transport/environment.hpp>
+
 #include "packet.hpp"
 
 namespace weft::transport {
@@ -52,9 +54,21 @@ enum class refusal_reason : std::uint8_t {
   not_listening = 3,
   no_room = 4,
   unknown_session = 5,
+  malformed = 6,
+  other_user = 7,
+  no_shared_memory = 8,
 };
 
 [[nodiscard]] std::error_code error_for(refusal_reason reason) noexcept;
+void note_refusal(const environment& shared, refusal_reason reason) noexcept;
+
+/// Beyond this many half-finished handshakes, each new one ends the oldest.
+inline constexpr std::size_t most_handshakes = 1024;
+
+/// A listener gives a handshake the peer timeout, or 5 s if that is shorter. It counts the time in
+/// ticks, so that a stall of its own loop is not held against the dialler.
+inline constexpr unsigned ticks_per_handshake = 16;
+[[nodiscard]] duration handshake_tick(const settings& chosen) noexcept;
 
 /// All that one handshake has said. Both nonces are in it, so a recorded proof fits no other.
 struct transcript {

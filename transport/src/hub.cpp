@@ -6,7 +6,7 @@
 namespace weft::transport {
 
 std::unique_ptr<listening> hub::listen(const address& local, session_acceptor& acceptor) {
-  network& chosen = network_for(local.scheme);
+  network& chosen = network_for({local, true});
   const settings& rules = environment_.settings;
   if (!local.is_loopback() && rules.secret.empty() && !rules.allow_unauthenticated) {
     throw std::system_error{errc::secret_required, local.to_string()};
@@ -15,12 +15,27 @@ std::unique_ptr<listening> hub::listen(const address& local, session_acceptor& a
 }
 
 std::unique_ptr<session> hub::dial(const address& remote) {
-  return network_for(remote.scheme).dial(remote);
+  return network_for({remote, false}).dial(remote);
 }
 
-bool hub::poll() {
+// A system call takes as long as several round trips over a ring. So while a ring is in use, a
+// network that needs one and has been quiet is polled only now and then.
+bool hub::poll_several() {
+  constexpr duration lately = std::chrono::microseconds{100};
+  constexpr duration now_and_then = std::chrono::microseconds{10};
+  const instant now = environment_.timers.now();
   bool any = false;
-  for (const entry& each : networks_) any |= each.opened->poll();
+  for (entry& each : networks_) {
+    const bool costly = each.opened->polls_by_system_call();
+    if (costly && now < ring_last_active_ + lately && now > each.last_active + lately &&
+        now < each.last_polled + now_and_then) {
+      continue;
+    }
+    each.last_polled = now;
+    if (!each.opened->poll()) continue;
+    (costly ? each.last_active : ring_last_active_) = now;
+    any = true;
+  }
   return any;
 }
 
@@ -42,10 +57,11 @@ pool_usage hub::pools() const noexcept {
   return total;
 }
 
-network& hub::network_for(const std::string& scheme) {
+network& hub::network_for(const first_use& wanted) {
+  const std::string& scheme = wanted.where.scheme;
   const auto known = std::ranges::find(networks_, scheme, &entry::scheme);
   if (known != networks_.end()) return *known->opened;
-  networks_.push_back({scheme, open_(scheme, environment_)});
+  networks_.push_back({scheme, open_(wanted, environment_)});
   return *networks_.back().opened;
 }
 

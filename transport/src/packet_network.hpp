@@ -15,9 +15,6 @@ namespace weft::transport {
 /// Sessions over any link: passes the link's events to their routes, and decides who gets in.
 class packet_network final : public network, link_events, answerer::owner {
  public:
-  /// Beyond this many half-finished handshakes, each new one ends the oldest.
-  static constexpr std::size_t most_handshakes = 1024;
-
   packet_network(environment& shared, std::unique_ptr<link> wire)
       : board_{shared, std::move(wire)} {}
 

@@ -83,28 +83,30 @@ void packet_session::solicit_acknowledgement() {
 }
 
 memory::registrar* packet_session::direct_access() noexcept {
-  return traits_.direct ? board_.wire.get() : nullptr;
+  return traits_.direct ? &board_ : nullptr;
 }
 
-bool packet_session::place(std::span<const std::byte> bytes, memory::remote_address target) {
-  if (writes_posted_ >= most_writes_posted) return false;
+session::placement packet_session::place(std::span<const std::byte> bytes,
+                                         memory::remote_address target) {
+  if (!traits_.direct) return placement::impossible;
+  if (writes_posted_ >= most_writes_posted) return placement::refused;
   fragment* outgoing = supply_.take_user(bytes);
   if (outgoing == nullptr) {
     solicit_acknowledgement();
-    return false;
+    return placement::refused;
   }
   std::error_code error;
-  outgoing->user_registration = board_.wire->register_memory(bytes, memory::access::local, error);
+  outgoing->user_registration = board_.register_memory(bytes, memory::access::local, error);
   outgoing->descriptor = outgoing->user_registration.descriptor;
   outgoing->peer = this;
   outgoing->target = target;
   if (error) {
     supply_.give_back(*outgoing);
-    return false;
+    return placement::impossible;
   }
   outgoing_.push(*outgoing);
   transmit();
-  return true;
+  return placement::started;
 }
 
 void packet_session::transmit() {

@@ -34,7 +34,8 @@ class packet_session : public session, protected route, memory::fragment_owner {
   [[nodiscard]] std::uint64_t acknowledged() const noexcept final;
   void solicit_acknowledgement() final;
   [[nodiscard]] memory::registrar* direct_access() noexcept final;
-  [[nodiscard]] bool place(std::span<const std::byte> bytes, memory::remote_address target) final;
+  [[nodiscard]] placement place(std::span<const std::byte> bytes,
+                                memory::remote_address target) final;
   [[nodiscard]] std::span<const std::byte> next_packet() final { return incoming_.next(); }
   void end_turn() final;
   void finish() final;

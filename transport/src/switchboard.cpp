@@ -3,7 +3,25 @@
 #include <algorithm>
 #include <vector>
 
+#include <fmt/format.h>
+
 namespace weft::transport {
+
+switchboard::switchboard(environment& of_engine, std::unique_ptr<link> carrier)
+    : shared{of_engine}, wire{std::move(carrier)}, traits{wire->traits()} {
+  if (traits.direct) shared.regions.attach(*wire);
+}
+
+memory::registration switchboard::register_memory(std::span<const std::byte> bytes,
+                                                  memory::access wanted, std::error_code& error) {
+  memory::registration made = shared.regions.register_memory(*wire, bytes, wanted, error);
+  if (!error) return made;
+  shared.log([&] {
+    return fmt::format("{} bytes go through packets, unregistered: {}", bytes.size(),
+                       error.message());
+  });
+  return {};
+}
 
 line::line(switchboard& board, path_token token, std::unique_ptr<path> way, route& listener)
     : board_{board}, token_{token}, way_{std::move(way)} {

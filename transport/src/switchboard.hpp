@@ -26,10 +26,16 @@ class route {
 };
 
 /// A link, and who is at our end of each of its paths.
-class switchboard {
+class switchboard final : public memory::registrar {
  public:
-  switchboard(environment& of_engine, std::unique_ptr<link> carrier)
-      : shared{of_engine}, wire{std::move(carrier)}, traits{wire->traits()} {}
+  switchboard(environment& of_engine, std::unique_ptr<link> carrier);
+  switchboard(const switchboard&) = delete;
+  switchboard& operator=(const switchboard&) = delete;
+  ~switchboard() { shared.regions.detach(*wire); }
+
+  /// Users' memory, with the link, by way of the engine's regions.
+  memory::registration register_memory(std::span<const std::byte> bytes, memory::access wanted,
+                                       std::error_code& error) override;
 
   [[nodiscard]] route* find(path_token token) const noexcept {
     const auto found = routes_.find(token);

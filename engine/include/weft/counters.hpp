@@ -32,10 +32,12 @@ struct engine_counters : traffic_counters {
   std::uint64_t packets_dropped = 0;  ///< Malformed, damaged or of no known peer.
   std::size_t queued_bytes = 0;
   std::size_t unread_bytes = 0;
-  std::size_t budget_bytes_promised = 0;  ///< Of `options::receive_budget_bytes`.
-  std::size_t fragments_in_use = 0;       ///< Of the eager, max and user pools.
-  std::size_t pool_bytes = 0;             ///< Allocated by all fragment pools.
-  std::uint64_t registrations = 0;        ///< Of users' memory with a provider.
+  std::size_t budget_bytes_promised = 0;   ///< Of `options::receive_budget_bytes`.
+  std::size_t fragments_in_use = 0;        ///< Of the eager, max and user pools.
+  std::size_t pool_bytes = 0;              ///< Allocated by all fragment pools.
+  std::uint64_t registrations = 0;         ///< Of users' memory with a provider.
+  std::uint64_t registrations_reused = 0;  ///< Times that a region's served instead.
+  std::size_t idle_region_bytes = 0;       ///< Released allocations that are kept for reuse.
 };
 
 }  // namespace weft

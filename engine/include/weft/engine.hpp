@@ -8,7 +8,9 @@
 #include <weft/arrival.hpp>
 #include <weft/counters.hpp>
 #include <weft/listener.hpp>
+#include <weft/memory/registry.hpp>
 #include <weft/options.hpp>
+#include <weft/region.hpp>
 
 namespace weft {
 
@@ -44,6 +46,19 @@ class engine : public receiver {
   [[nodiscard]] receiver channel(std::size_t number) const {
     return receiver{handle_of_channel(number)};
   }
+
+  /// Page-aligned memory, which holds anything at first. Throws `std::system_error`.
+  [[nodiscard]] region allocate(std::size_t size,
+                                memory::call_site where = memory::call_site::here());
+  /// A region over the application's memory, which must stay mapped until it has been released.
+  [[nodiscard]] region register_memory(asio::mutable_buffer bytes,
+                                       memory::call_site where = memory::call_site::here());
+  [[nodiscard]] region register_memory(std::span<std::byte> bytes,
+                                       memory::call_site where = memory::call_site::here()) {
+    return register_memory(asio::mutable_buffer{bytes.data(), bytes.size()}, where);
+  }
+  /// The regions that are alive: the oldest `limit` in full, and how many more.
+  [[nodiscard]] leak_report leaks(std::size_t limit = SIZE_MAX) const;
 
   [[nodiscard]] engine_counters counters() const;
 };

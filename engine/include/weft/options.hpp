@@ -3,7 +3,10 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include <weft/faults.hpp>
 
@@ -39,6 +42,16 @@ struct options {
 
   /// The largest message for which an owning receive allocates.
   std::size_t owned_message_limit_bytes = 256 << 20;
+
+  /// The caps on released allocations that stay registered for reuse.
+  std::size_t idle_regions = 64;
+  std::size_t idle_region_bytes = 256 << 20;
+  /// If set, destroying the engine prints its live regions, up to this many, on standard error.
+  std::optional<std::size_t> report_leaks{};
+
+  /// Hears a line for each connect, resume, loss and refusal, with the reason. It is called on the
+  /// engine's executor, in the middle of its work, so it must neither throw nor call weft.
+  std::function<void(std::string_view)> log{};
 
   /// Peers must prove that they hold the same. It never travels. Traffic is not encrypted.
   std::string secret{};

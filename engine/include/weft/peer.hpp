@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <weft/counters.hpp>
+#include <weft/detail/accessing.hpp>
 #include <weft/detail/connecting.hpp>
 #include <weft/receiver.hpp>
 
@@ -70,6 +71,37 @@ class peer : public receiver {
                                                    detail::end_operation::role::watch);
   }
 
+  /// Reads the `remote` extents of what this peer has lent into `local`, which may be cut
+  /// differently but must be as long in all, and must stay valid until the handler runs. Completes
+  /// with `(error_code)`. After an error, `local` holds anything.
+  ///
+  /// Cancelling aborts it only while it waits behind 64 others. After that it runs to its end.
+  template <mutable_buffers Buffers, class Token>
+  auto async_read(const remote_handle& granted, extents remote, const Buffers& local,
+                  Token&& token) const {
+    return start_access(access::read, granted, std::move(remote), local, {},
+                        std::forward<Token>(token));
+  }
+
+  /// The same the other way. Success means that every byte is in place. Accesses that are pending
+  /// together, and messages, take effect in no particular order.
+  ///
+  /// Cancelling aborts it, with nothing written, until its bytes have begun to move.
+  template <const_buffers Buffers, class Token>
+  auto async_write(const remote_handle& granted, extents remote, const Buffers& local,
+                   Token&& token) const {
+    return start_access(access::write, granted, std::move(remote), local, {},
+                        std::forward<Token>(token));
+  }
+
+  /// And then sends `notice`, if the write succeeded.
+  template <const_buffers Buffers, class Token>
+  auto async_write(const remote_handle& granted, extents remote, const Buffers& local,
+                   notification notice, Token&& token) const {
+    return start_access(access::write, granted, std::move(remote), local, notice,
+                        std::forward<Token>(token));
+  }
+
   /// The same peer on channel `number`, from 0 to 65535, which has its own matching and credit.
   [[nodiscard]] peer channel(std::size_t number) const { return peer{handle_of_channel(number)}; }
 
@@ -86,6 +118,15 @@ class peer : public receiver {
  private:
   friend struct std::hash<peer>;
   friend class arrival;
+  friend class region;
+
+  template <class Buffers, class Token>
+  auto start_access(access direction, const remote_handle& granted, extents remote,
+                    const Buffers& local, std::optional<notification> notice, Token&& token) const {
+    return detail::initiate<detail::with_buffers<detail::access_operation, Buffers>>(
+        std::forward<Token>(token), handle().checked(), local, direction, granted,
+        std::move(remote), notice);
+  }
 };
 
 /// What a receive into a buffer got.

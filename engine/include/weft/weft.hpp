@@ -14,4 +14,6 @@
 #include <weft/options.hpp>
 #include <weft/peer.hpp>
 #include <weft/receiver.hpp>
+#include <weft/region.hpp>
+#include <weft/remote_handle.hpp>
 #include <weft/timeout.hpp>

@@ -28,6 +28,17 @@ enum class errc {
   version_mismatch,
   authentication_failed,
   secret_required,
+  other_user,
+  shared_memory_exhausted,
+
+  out_of_bounds,  ///< An extent reaches outside the grant.
+  wrong_access,   ///< The grant does not allow this read or write.
+  revoked,        ///< The grant has been revoked, or dropped during the read.
+  wrong_peer,     ///< The grant was made to another peer.
+  stale_handle,   ///< The handle is from another engine, or an earlier life of this one.
+  size_mismatch,  ///< The local buffers and the remote extents differ in total size.
+  too_many_extents,
+  locked_memory_limit,
 };
 
 [[nodiscard]] const std::error_category& error_category() noexcept;

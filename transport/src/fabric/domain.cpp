@@ -6,6 +6,8 @@
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
 
+#include <weft/error.hpp>
+
 namespace weft::transport::fabric {
 namespace {
 
@@ -38,20 +40,19 @@ domain::domain(owned_info provider, const link_traits& traits, environment& of_e
 
 memory::registration domain::register_memory(std::span<const std::byte> bytes,
                                              memory::access wanted, std::error_code& error) {
-  const bool local = wanted == memory::access::local;
-  if (local && (provider_->domain_attr->mr_mode & FI_MR_LOCAL) == 0) return {};
-
   // A key opens its memory to every peer of the domain, so it must not be guessable.
   const std::uint64_t key = environment_.random.next();
-  const std::uint64_t rights = local ? FI_SEND | FI_RECV | FI_WRITE : FI_REMOTE_WRITE;
+  const std::uint64_t rights =
+      FI_SEND | FI_WRITE | (wanted == memory::access::local ? 0 : FI_REMOTE_WRITE) | FI_RECV;
   fid_mr* region = nullptr;
   const int result =
       fi_mr_reg(handle(), bytes.data(), bytes.size(), rights, 0, key, 0, &region, nullptr);
   if (result != 0) {
-    error = error_from(-result);
+    // Hardware pins what it registers, and these are how the kernel refuses to pin more.
+    error = result == -FI_ENOMEM || result == -FI_EPERM ? errc::locked_memory_limit
+                                                        : error_from(-result);
     return {};
   }
-  if (!local) ++environment_.registrations;
   return {.handle = {region, [](void* open) { close_object{}(static_cast<fid_mr*>(open)); }},
           .descriptor = fi_mr_desc(region),
           .remote = {.key = fi_mr_key(region), .address = 0}};

@@ -30,6 +30,9 @@ class domain : public link {
 
   [[nodiscard]] const link_traits& traits() const noexcept final { return traits_; }
   [[nodiscard]] memory::fragment_pools& pools() noexcept final { return pools_; }
+  [[nodiscard]] bool needs_registration(memory::access wanted) const noexcept final {
+    return wanted != memory::access::local || (provider_->domain_attr->mr_mode & FI_MR_LOCAL) != 0;
+  }
   memory::registration register_memory(std::span<const std::byte> bytes, memory::access wanted,
                                        std::error_code& error) final;
 

@@ -37,7 +37,6 @@ class send_operation : public operation, public memory::list_hook<in_lane> {
   void begin() final;
   [[nodiscard]] bool withdraw() final;
 
-  buffer_list bytes;
   std::uint64_t tag = 0;
   bool is_flush = false;
   outgoing_transfer* transfer = nullptr;  ///< Once the message has been offered.
@@ -101,7 +100,6 @@ class receive_operation : public operation, public memory::keyed_hooks<receive_o
   const mode kind;
   const std::uint64_t tag;
   const std::uint64_t mask;
-  buffer_list bytes;
   std::uint64_t rank = 0;                ///< The lowest has waited longest.
   posted_receives* posted_in = nullptr;  ///< Null while a transfer holds the buffer.
   bool of_claim = false;                 ///< It reads `claimed`, and matches nothing else.

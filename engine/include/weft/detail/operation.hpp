@@ -11,6 +11,7 @@
 
 namespace weft::detail {
 
+struct region_pin;
 struct unfinished;
 
 /// One asynchronous operation, from its start until its handler runs. Its plain hook is for
@@ -44,6 +45,8 @@ class operation : public memory::list_hook<>, public memory::list_hook<unfinishe
   static std::tuple<> take_results() noexcept { return {}; }
 
   handle target;
+  buffer_list bytes;  ///< The caller's, if it has any.
+  region_pin* pins = nullptr;
   std::error_code error = target.held->home->success;
   std::chrono::nanoseconds limit = no_limit;
   transport::timer deadline{expire, this};

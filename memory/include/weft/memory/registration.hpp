@@ -26,7 +26,9 @@ enum class access : std::uint8_t { local, remote_write };
 /// Whoever can register memory: in practice, a link.
 class registrar {
  public:
-  /// Sets `error` on failure. A device that needs no registration returns an empty one.
+  [[nodiscard]] virtual bool needs_registration(access /*wanted*/) const noexcept { return true; }
+
+  /// Sets `error` on failure. Remote access includes local.
   virtual registration register_memory(std::span<const std::byte> bytes, access wanted,
                                        std::error_code& error) = 0;
 

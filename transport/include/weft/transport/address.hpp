@@ -13,6 +13,8 @@ struct address {
 
   [[nodiscard]] std::string to_string() const;
 
+  /// Whether it is a name of the transport's own, in `host`, with no port.
+  [[nodiscard]] bool is_named() const noexcept { return scheme == "shm"; }
   /// Whether the host is a name that must be looked up before a link can use it.
   [[nodiscard]] bool needs_lookup() const;
   [[nodiscard]] bool is_loopback() const;

@@ -10,9 +10,9 @@
 
 namespace weft::transport {
 
-/// Opens the network for `scheme`, which adds the descriptors that it sleeps on to `wakers`.
-/// Throws `std::system_error`.
-[[nodiscard]] std::unique_ptr<network> open_network(const std::string& scheme, environment& shared,
+/// Opens the network for the scheme of `first`, which adds the descriptors that it sleeps on to
+/// `wakers`. Throws `std::system_error`.
+[[nodiscard]] std::unique_ptr<network> open_network(const first_use& first, environment& shared,
                                                     descriptor_set& wakers);
 
 struct availability {

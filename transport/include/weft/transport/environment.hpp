@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
 
 #include <weft/faults.hpp>
 #include <weft/memory/fragment_pool.hpp>
+#include <weft/memory/registry.hpp>
 #include <weft/transport/random_source.hpp>
 #include <weft/transport/timer.hpp>
 
@@ -22,6 +25,8 @@ struct settings {
   std::size_t send_window_bytes;
   std::size_t reorder_bytes;  ///< Of packets that wait for an earlier one, over all peers.
   memory::fragment_pools::limits pools;
+  memory::registry::caps idle_regions;
+  std::function<void(std::string_view)> log;
   std::string secret;
   bool allow_unauthenticated;
 };
@@ -31,14 +36,20 @@ struct environment {
   environment(transport::settings chosen, random_source source)
       : settings{std::move(chosen)}, random{source} {}
 
+  /// Tells the application, if it listens. `describe` is called only then.
+  template <class Describe>
+  void log(Describe describe) const noexcept {
+    if (settings.log) settings.log(describe());
+  }
+
   const transport::settings settings;
   random_source random;
   timer_queue timers;
+  memory::registry regions{settings.idle_regions};
   faults injected;  ///< May be lessened at any time.
 
   const std::uint64_t identity = random.next();  ///< Of this life of the engine.
   std::uint64_t packets_dropped = 0;             ///< Malformed, damaged or of no known peer.
-  std::uint64_t registrations = 0;               ///< Of users' memory with a provider.
 };
 
 }  // namespace weft::transport

@@ -13,15 +13,15 @@ namespace weft::transport {
 /// The networks of one engine, each opened when an address first names it.
 class hub {
  public:
-  /// Opens the network for a scheme, or throws `std::system_error`.
-  using opener = std::function<std::unique_ptr<network>(const std::string& scheme, environment&)>;
+  /// Opens the network for the scheme of `first`, or throws `std::system_error`.
+  using opener = std::function<std::unique_ptr<network>(const first_use& first, environment&)>;
 
   hub(environment& shared, opener open) : environment_{shared}, open_{std::move(open)} {}
 
   /// As in `network`.
   [[nodiscard]] std::unique_ptr<listening> listen(const address& local, session_acceptor& acceptor);
   [[nodiscard]] std::unique_ptr<session> dial(const address& remote);
-  bool poll();
+  bool poll() { return networks_.size() == 1 ? networks_.front().opened->poll() : poll_several(); }
   [[nodiscard]] bool prepare_to_sleep();
   [[nodiscard]] bool greeting() const noexcept;
   [[nodiscard]] pool_usage pools() const noexcept;
@@ -33,13 +33,17 @@ class hub {
   struct entry {
     std::string scheme;
     std::unique_ptr<network> opened;
+    instant last_active{};
+    instant last_polled{};
   };
 
-  network& network_for(const std::string& scheme);
+  network& network_for(const first_use& wanted);
+  bool poll_several();
 
   environment& environment_;
   opener open_;
   std::vector<entry> networks_;
+  instant ring_last_active_;
 };
 
 }  // namespace weft::transport

@@ -26,6 +26,12 @@ class listening {
   [[nodiscard]] virtual address bound() const = 0;
 };
 
+/// The address that a network is opened for. A provider picks its device by it.
+struct first_use {
+  const address& where;
+  bool listens;
+};
+
 struct pool_usage {
   std::size_t fragments_in_use = 0;
   std::size_t allocated_bytes = 0;
@@ -43,6 +49,7 @@ class network {
 
   /// Takes in what has happened, without blocking. True if anything had.
   virtual bool poll() = 0;
+  [[nodiscard]] virtual bool polls_by_system_call() const noexcept { return true; }
   /// If true, whatever happens next makes one of the network's descriptors readable.
   [[nodiscard]] virtual bool prepare_to_sleep() = 0;
   /// Whether a handshake with a dialling engine is under way.

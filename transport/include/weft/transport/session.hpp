@@ -38,6 +38,7 @@ class session_observer {
 class session {
  public:
   enum class phase : std::uint8_t { opening, open, ended };
+  enum class placement : std::uint8_t { started, refused, impossible };
   enum class priority : std::uint8_t { data, control };
 
   static constexpr unsigned ticks_per_timeout = 16;
@@ -77,13 +78,13 @@ class session {
 
   // Moving bytes straight between users' buffers.
 
-  /// Null if the link cannot.
+  /// Opens memory to the peer's `place`. Null if the link cannot.
   [[nodiscard]] virtual memory::registrar* direct_access() noexcept { return nullptr; }
   /// Puts `bytes` into the peer's memory ahead of the next packet sent, and holds them until that
-  /// packet is acknowledged or the session ends. False if refused.
-  [[nodiscard]] virtual bool place(std::span<const std::byte> /*bytes*/,
-                                   memory::remote_address /*target*/) {
-    return false;
+  /// packet is acknowledged or the session ends.
+  [[nodiscard]] virtual placement place(std::span<const std::byte> /*bytes*/,
+                                        memory::remote_address /*target*/) {
+    return placement::impossible;
   }
 
   // Receiving. Packets that arrived stay readable after the session has ended.

@@ -1,0 +1,152 @@
+#include "borrower.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <asio/error.hpp>
+
+#include <weft/error.hpp>
+
+#include "core.hpp"
+
+namespace weft::detail {
+namespace {
+
+// A read's bytes come from the peer, under an id that must differ from any that the peer picks.
+constexpr std::uint64_t chosen_by_receiver = std::uint64_t{1} << 63U;
+// As many as a control frame has room for.
+constexpr std::size_t extents_per_frame = 15;
+
+std::optional<std::error_code> error_for(outcome_frame::result how) noexcept {
+  const std::array<std::error_code, 8> errors{
+      std::error_code{}, asio::error::eof,   errc::stale_handle,  errc::revoked,
+      errc::wrong_peer,  errc::wrong_access, errc::out_of_bounds, errc::too_many_extents};
+  const auto index = static_cast<std::size_t>(how);
+  return index < errors.size() ? std::optional{errors.at(index)} : std::nullopt;
+}
+
+std::error_code mistake_in(const access_operation& checked) noexcept {
+  const auto remote = checked.remote.list();
+  if (remote.size() > extents::most) return errc::too_many_extents;
+  std::uint64_t left = checked.bytes.size;
+  for (const extent& each : remote) {
+    if (each.size > left) return errc::size_mismatch;
+    left -= each.size;
+  }
+  return left > 0 ? errc::size_mismatch : std::error_code{};
+}
+
+}  // namespace
+
+void borrower::start(access_operation& started) {
+  const std::error_code mistake = mistake_in(started);
+  if (mistake) return home_.engine().complete(started, mistake);
+  if (home_.out.refusal()) return home_.engine().complete(started, home_.out.refusal());
+  waiting_.push_back(started);
+  issue_waiting();
+}
+
+void borrower::issue_waiting() {
+  while (!waiting_.empty() && unanswered_.size() < most_accesses_under_way) {
+    issue(static_cast<access_operation&>(*waiting_.pop_front()));
+  }
+}
+
+void borrower::issue(access_operation& next) {
+  for (auto rest = next.remote.list(); !rest.empty();) {
+    const auto batch = rest.first(std::min(rest.size(), extents_per_frame));
+    std::byte* at = home_.writer.control(extents_frame{static_cast<std::uint8_t>(batch.size())},
+                                         batch.size() * serial::size_of<wire_extent>);
+    for (const extent& each : batch) at = serial::encode(at, wire_extent{each.offset, each.size});
+    rest = rest.subspan(batch.size());
+  }
+  const bool reads = next.direction == access::read;
+  const std::uint64_t id = home_.transfers_out.next_id() | (reads ? chosen_by_receiver : 0);
+  home_.writer.control(
+      request_frame{id, next.direction, next.granted.engine_life(), next.granted.grant_id()});
+
+  memory::block_cache& blocks = home_.engine().blocks;
+  auto& issued = blocks.make<issued_access>(*this, next, id);
+  next.issued = &issued;
+  unanswered_.push_back(issued);
+  ++issued_;
+  if (next.bytes.size == 0) {
+    issued.buffer_free_ = true;
+  } else if (reads) {
+    home_.transfers_in.accept(issued.reading_.emplace(issued, id, cursor{next.bytes}, blocks),
+                              home_.direct_access());
+  } else {
+    home_.transfers_out.offer(issued.writing_.emplace(issued, id, next.bytes, blocks));
+  }
+  home_.writer.end_message();
+}
+
+// A write can be taken back until the peer has accepted it. A read's buffer is open from the start.
+bool borrower::withdraw(access_operation& cancelled) {
+  issued_access* issued = cancelled.issued;
+  if (issued == nullptr) return true;
+  if (!issued->writing_ || issued->writing_->accepted() || issued->buffer_free_) return false;
+  home_.transfers_out.withdraw(*issued->writing_);
+  home_.writer.control(withdraw_frame{issued->id});
+  unanswered_.erase(*issued);
+  --issued_;
+  home_.engine().blocks.destroy(*issued);
+  issue_waiting();
+  return true;
+}
+
+verdict borrower::on_outcome(const outcome_frame& frame) {
+  const auto error = error_for(frame.how);
+  issued_access* issued = unanswered_.find(frame.id);
+  if (!error) return verdict::violation;
+  if (issued == nullptr) return verdict::taken;  // It crossed a withdrawal.
+
+  // Only a write may still hold its buffer after success, and only until it is acknowledged.
+  const bool unmoved = issued->reading_ || (issued->writing_ && !issued->writing_->accepted());
+  if (unmoved && !issued->buffer_free_) {
+    if (!*error) return verdict::violation;
+    issued->reading_ ? home_.transfers_in.fail(frame.id, *error)
+                     : home_.transfers_out.on_decline(frame.id, *error);
+  }
+  issued->on_outcome(*error);
+  issue_waiting();
+  return verdict::taken;
+}
+
+void borrower::fail_waiting(std::error_code error) {
+  for (operation& each : waiting_) home_.engine().complete(each, error);
+}
+
+void borrower::fail_unanswered(std::error_code error) {
+  fail_waiting(error);
+  while (issued_access* first = unanswered_.oldest_first().front()) first->on_outcome(error);
+}
+
+void issued_access::on_buffer_free(std::error_code error) {
+  buffer_free_ = true;
+  if (!error_) error_ = error;
+  go_on();
+}
+
+void issued_access::on_outcome(std::error_code error) {
+  home_.unanswered_.erase(*this);
+  answered_ = true;
+  if (!error_) error_ = error;
+  go_on();
+}
+
+void issued_access::go_on() {
+  if (!answered_ || !buffer_free_) return;
+  if (error_ || !subject_.notifies) return finish(error_);
+  home_.home_.out.start_owed(notice_.emplace(*this, subject_.notifies->tag));
+}
+
+void issued_access::finish(std::error_code error) {
+  connection& peer = home_.home_;
+  --home_.issued_;
+  peer.schedule();  // A close may have been waiting for this.
+  peer.engine().complete(subject_, error);
+  peer.engine().blocks.destroy(*this);
+}
+
+}  // namespace weft::detail

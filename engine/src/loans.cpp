@@ -1,0 +1,104 @@
+#include "loans.hpp"
+
+#include <algorithm>
+
+#include "core.hpp"
+
+namespace weft::detail {
+
+bool loan::resolve(extent wanted, std::pmr::vector<part>& parts) const {
+  const std::uint64_t size = pieces.empty() ? 0 : pieces.back().end;
+  if (wanted.offset > size || wanted.size > size - wanted.offset) return false;
+  auto next = std::ranges::upper_bound(pieces, wanted.offset, {}, &piece::end);
+  for (; wanted.size > 0; ++next) {
+    const part rest = next->bytes.last(next->end - wanted.offset);
+    const part taken = rest.first(std::min(rest.size(), wanted.size));
+    if (!parts.empty() && parts.back().data() + parts.back().size() == taken.data()) {
+      parts.back() = {parts.back().data(), parts.back().size() + taken.size()};
+    } else {
+      parts.push_back(taken);
+    }
+    wanted = {wanted.offset + taken.size(), wanted.size - taken.size()};
+  }
+  return true;
+}
+
+remote_handle loans::lend(memory::region_record& region, std::uint64_t borrower, access rights,
+                          std::span<const extent> parts) {
+  std::vector<loan::piece> pieces;
+  std::uint64_t size = 0;
+  for (const extent& each : parts) {
+    if (each.size > 0)
+      pieces.push_back({size += each.size, region.bytes.subspan(each.offset, each.size)});
+  }
+  loan& made = by_id_[++last_id_];
+  made.id = last_id_;
+  made.borrower = borrower;
+  made.rights = rights;
+  made.region = memory::registry::pinned(region);
+  made.pieces = std::move(pieces);
+  by_region_[&region].push_back(made);
+  return {serial::encoded(engine_.shared.identity, made.id, size)};
+}
+
+loan* loans::find(std::uint64_t id) noexcept {
+  const auto found = by_id_.find(id);
+  return found != by_id_.end() && found->second.state == loan::phase::open ? &found->second
+                                                                           : nullptr;
+}
+
+void loans::revoke(std::uint64_t id, operation* waiting) {
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end()) {
+    if (waiting != nullptr) engine_.complete(*waiting);
+    return;
+  }
+  loan& revoked = found->second;
+  if (waiting != nullptr) revoked.revokers.push_back(*waiting);
+  end(revoked, revoked.revokers.empty() ? loan::phase::dropped : loan::phase::revoked);
+}
+
+void loans::end(loan& ended, loan::phase how) {
+  // It stays open meanwhile, so that ending the last access does not destroy the list.
+  const loan::phase before = std::exchange(ended.state, loan::phase::open);
+  for (access_under_way& each : ended.under_way) each.forestall();
+  ended.state = std::max(before, how);
+  on_access_ended(ended);
+}
+
+void loans::on_access_ended(loan& used) {
+  if (used.state == loan::phase::open || !used.under_way.empty()) return;
+  for (operation& waiting : used.revokers) engine_.complete(waiting);
+  used.unlink();
+  const auto siblings = by_region_.find(used.region.get());
+  if (siblings->second.empty()) by_region_.erase(siblings);
+  by_id_.erase(std::uint64_t{used.id});
+}
+
+std::vector<std::uint64_t> loans::ids_of(const memory::region_record& region) const {
+  std::vector<std::uint64_t> ids;
+  if (const auto found = by_region_.find(&region); found != by_region_.end()) {
+    for (const loan& each : found->second) ids.push_back(each.id);
+  }
+  return ids;
+}
+
+void loans::revoke_all(const memory::region_record& region, loan::phase how) {
+  for (const std::uint64_t id : ids_of(region)) end(by_id_.at(id), how);
+}
+
+void loans::drop_all() {
+  for (auto next = by_id_.begin(); next != by_id_.end();)
+    end((next++)->second, loan::phase::dropped);
+}
+
+// Cutting one access off ends all those of its connection, whatever loans they use.
+void loans::cut_off(const memory::region_record& region) {
+  for (const std::uint64_t id : ids_of(region)) {
+    for (auto left = by_id_.find(id); left != by_id_.end(); left = by_id_.find(id)) {
+      left->second.under_way.front()->cut_off();
+    }
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,139 @@
+#include "greeting.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+namespace weft::transport::ring {
+namespace {
+
+using greeting_space = std::array<std::byte, 128>;
+
+signature signed_as(packet_kind kind, const transcript& said, const environment& shared) {
+  return said.sign(shared.settings.secret, {.kind = kind});
+}
+
+bool is_signed_as(packet_kind kind, std::span<const std::byte> proof, const transcript& said,
+                  const environment& shared) {
+  return said.verify(shared.settings.secret, {{.kind = kind}, proof, {}});
+}
+
+}  // namespace
+
+dialled_ring_session::dialled_ring_session(neighbourhood& home, std::string name)
+    : ring_session{home}, name_{std::move(name)} {
+  shared().random.fill(said_.hello.fresh);
+  connect();
+  shared().timers.expire_within(ticker_, shared().settings.peer_timeout / ticks_per_timeout);
+}
+
+void dialled_ring_session::connect() {
+  auto connected = local_socket::connect(name_);
+  if (!connected) return;
+  if (!connected->other_end_is_same_user()) throw std::system_error{errc::other_user};
+  socket_ = std::make_unique<socket_watch::entry>(home_.sockets, std::move(*connected),
+                                                  static_cast<socket_watch::owner&>(*this));
+}
+
+void dialled_ring_session::tick() try {
+  if (++ticks_ == ticks_per_timeout) return end(errc::connect_timed_out);
+  shared().timers.expire_within(ticker_, shared().settings.peer_timeout / ticks_per_timeout);
+  if (!socket_) connect();
+} catch (const std::system_error& failure) {
+  end(failure.code());
+}
+
+void dialled_ring_session::on_readable() try {
+  if (current_phase() == phase::open) return ring_session::on_readable();
+  greeting_space space{};
+  const auto heard_now = (*socket_)->receive(space);
+  if (!heard_now) return;
+
+  auto body = heard_now->message;
+  const auto kind = serial::take<packet_kind>(body);
+  if (!kind) return end(errc::connection_refused);
+  if (kind == packet_kind::challenge && !offered_) return on_challenge(body);
+  if (kind == packet_kind::refusal) {
+    return end(error_for(serial::take<refusal_reason>(body).value_or(refusal_reason{})));
+  }
+  if (kind != packet_kind::welcome || !offered_) return end(errc::protocol_violation);
+  if (!is_signed_as(*kind, body, said_, shared())) return end(errc::authentication_failed);
+  ticker_.cancel();
+  open(std::move(*offered_));
+} catch (const std::system_error& failure) {
+  end(failure.code());
+}
+
+void dialled_ring_session::on_challenge(std::span<const std::byte> body) {
+  if (serial::take<std::uint16_t>(body) != current_wire_version) return end(errc::version_mismatch);
+  const auto fresh = serial::take<nonce>(body);
+  if (!fresh) return end(errc::protocol_violation);
+  said_.challenge.fresh = *fresh;
+
+  const descriptor file = segment::create();
+  offered_.emplace(file, side::dialler);
+  (*socket_)->send(serial::encoded(packet_kind::proof, said_.hello.fresh,
+                                   signed_as(packet_kind::proof, said_, shared())),
+                   file);
+}
+
+void dialled_ring_session::on_end() noexcept {
+  ticker_.cancel();
+  ring_session::on_end();
+}
+
+greeter::greeter(neighbourhood& home, local_socket caller, session_acceptor& acceptor,
+                 std::function<void(greeter&)> done)
+    : home_{home},
+      acceptor_{acceptor},
+      done_{std::move(done)},
+      socket_{std::make_unique<socket_watch::entry>(home.sockets, std::move(caller),
+                                                    static_cast<socket_watch::owner&>(*this))} {
+  home_.shared.random.fill(said_.challenge.fresh);
+  (*socket_)->send(
+      serial::encoded(packet_kind::challenge, current_wire_version, said_.challenge.fresh));
+  home_.shared.timers.expire_within(ticker_, handshake_tick(home_.shared.settings));
+}
+
+void greeter::tick() {
+  if (++ticks_ == ticks_per_handshake) return std::function{done_}(*this);
+  home_.shared.timers.expire_within(ticker_, handshake_tick(home_.shared.settings));
+}
+
+void greeter::on_readable() {
+  greeting_space space{};
+  const auto heard_now = (*socket_)->receive(space);
+  if (!heard_now) return;
+  if (const auto reason = admit(heard_now->message, heard_now->attached)) {
+    if (!heard_now->message.empty()) note_refusal(home_.shared, *reason);
+    (*socket_)->send(serial::encoded(packet_kind::refusal, *reason));
+  }
+  std::function{done_}(*this);
+}
+
+std::optional<refusal_reason> greeter::admit(std::span<const std::byte> message,
+                                             const descriptor& file) {
+  const auto kind = serial::take<packet_kind>(message);
+  const auto fresh = serial::take<nonce>(message);
+  if (kind != packet_kind::proof || !fresh) return refusal_reason::malformed;
+  said_.hello.fresh = *fresh;
+  if (!is_signed_as(*kind, message, said_, home_.shared)) return refusal_reason::secret;
+  if (!acceptor_.has_room()) return refusal_reason::no_room;
+  // The kernel drops a descriptor that this process has no room for.
+  if (!file) return refusal_reason::no_shared_memory;
+
+  std::optional<segment> mapped;
+  try {
+    mapped.emplace(file, side::listener);
+  } catch (const std::system_error& failure) {
+    return failure.code() == errc::protocol_violation ? refusal_reason::malformed
+                                                      : refusal_reason::no_shared_memory;
+  }
+  (*socket_)->send(
+      serial::encoded(packet_kind::welcome, signed_as(packet_kind::welcome, said_, home_.shared)));
+  acceptor_.accept(std::make_unique<ring_session>(home_, std::move(socket_), std::move(*mapped)));
+  return std::nullopt;
+}
+
+}  // namespace weft::transport::ring

@@ -1,0 +1,148 @@
+#include "local_socket.hpp"
+
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
+
+namespace weft::transport::ring {
+namespace {
+
+constexpr int socket_flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
+
+descriptor new_socket() { return {socket(AF_UNIX, SOCK_SEQPACKET | socket_flags, 0), "socket"}; }
+
+// Calls `bind` or `connect`, and returns `errno` if that fails.
+int apply_name(decltype(&connect) call, const descriptor& unnamed, const std::string& name) {
+  sockaddr_un place{.sun_family = AF_UNIX, .sun_path = {}};
+  const char* end =
+      fmt::format_to_n(&place.sun_path[1], sizeof place.sun_path - 1, "weft/{}/{}", geteuid(), name)
+          .out;
+  const auto size = static_cast<socklen_t>(end - reinterpret_cast<const char*>(&place));
+  return call(unnamed.get(), reinterpret_cast<const sockaddr*>(&place), size) == 0 ? 0 : errno;
+}
+
+// One message, and room for one descriptor with it.
+struct envelope {
+  envelope(void* bytes, std::size_t size) noexcept : content{bytes, size} {
+    header.msg_iov = &content;
+    header.msg_iovlen = 1;
+    header.msg_control = control.data();
+    header.msg_controllen = CMSG_LEN(sizeof(int));
+  }
+  [[nodiscard]] cmsghdr& attachment() noexcept {
+    return *reinterpret_cast<cmsghdr*>(control.data());
+  }
+
+  iovec content;
+  msghdr header{};
+  alignas(cmsghdr) std::array<std::byte, CMSG_SPACE(sizeof(int))> control{};
+};
+
+}  // namespace
+
+local_socket local_socket::listen(const std::string& name) {
+  descriptor opened = new_socket();
+  if (const int error = apply_name(bind, opened, name)) {
+    throw std::system_error{error == EADDRINUSE ? make_error_code(errc::address_in_use)
+                                                : std::error_code{error, std::system_category()},
+                            "shm://" + name};
+  }
+  checked(::listen(opened.get(), SOMAXCONN), "listen");
+  return local_socket{std::move(opened)};
+}
+
+std::optional<local_socket> local_socket::connect(const std::string& name) {
+  descriptor opened = new_socket();
+  const int error = apply_name(::connect, opened, name);
+  if (error == EAGAIN) return std::nullopt;
+  if (error == ECONNREFUSED) throw std::system_error{errc::connection_refused};
+  if (error != 0) throw std::system_error{error, std::system_category(), "connect"};
+  return local_socket{std::move(opened)};
+}
+
+std::optional<local_socket> local_socket::accept() const {
+  const int accepted = accept4(get(), nullptr, nullptr, socket_flags);
+  if (accepted < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return std::nullopt;
+  return local_socket{{accepted, "accept"}};
+}
+
+// A forked child may hold the socket too, so closing it would not be enough.
+local_socket::~local_socket() {
+  if (socket_) shutdown(get(), SHUT_RDWR);
+}
+
+bool local_socket::other_end_is_same_user() const noexcept {
+  ucred other{};
+  socklen_t size = sizeof other;
+  return getsockopt(get(), SOL_SOCKET, SO_PEERCRED, &other, &size) == 0 && other.uid == geteuid();
+}
+
+void local_socket::send(std::span<const std::byte> message,
+                        const descriptor& attached) const noexcept {
+  envelope outgoing{const_cast<std::byte*>(message.data()), message.size()};
+  const int number = attached.get();
+  outgoing.attachment().cmsg_len = CMSG_LEN(sizeof number);
+  outgoing.attachment().cmsg_level = SOL_SOCKET;
+  outgoing.attachment().cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(&outgoing.attachment()), &number, sizeof number);
+  if (!attached) outgoing.header.msg_controllen = 0;
+  sendmsg(get(), &outgoing.header, MSG_NOSIGNAL);
+}
+
+std::optional<local_socket::received> local_socket::receive(std::span<std::byte> space) const {
+  envelope incoming{space.data(), space.size()};
+  const ssize_t size = recvmsg(get(), &incoming.header, MSG_CMSG_CLOEXEC);
+  if (size < 0 && errno == EAGAIN) return std::nullopt;
+  received result{space.first(static_cast<std::size_t>(std::max<ssize_t>(size, 0))), {}};
+  if (size >= 0 && incoming.header.msg_controllen > 0 &&
+      incoming.attachment().cmsg_type == SCM_RIGHTS) {
+    int number = -1;
+    std::memcpy(&number, CMSG_DATA(&incoming.attachment()), sizeof number);
+    result.attached = {number, "receiving a descriptor"};
+  }
+  return result;
+}
+
+socket_watch::socket_watch(descriptor_set& wakers)
+    : wakers_{wakers}, epoll_{epoll_create1(EPOLL_CLOEXEC), "epoll_create1"} {
+  wakers_.add(epoll_.get());
+}
+
+bool socket_watch::poll() {
+  std::array<epoll_event, 32> events;  // NOLINT(*-member-init): output
+  const int count = epoll_wait(epoll_.get(), events.data(), events.size(), 0);
+  for (const epoll_event& each : std::span{events}.first(std::size_t(std::max(count, 0)))) {
+    const auto told = owners_.find(int{each.data.fd});
+    if (told != owners_.end()) told->second->on_readable();
+  }
+  return count > 0;
+}
+
+socket_watch::entry::entry(socket_watch& watch, local_socket watched, owner& told)
+    : watch_{watch}, socket_{std::move(watched)} {
+  epoll_event interest{.events = EPOLLIN, .data = {.fd = socket_.get()}};
+  checked(epoll_ctl(watch_.epoll_.get(), EPOLL_CTL_ADD, socket_.get(), &interest), "epoll_ctl");
+  watch_.owners_[socket_.get()] = &told;
+}
+
+socket_watch::entry::~entry() {
+  epoll_ctl(watch_.epoll_.get(), EPOLL_CTL_DEL, socket_.get(), nullptr);
+  watch_.owners_.erase(socket_.get());
+}
+
+void socket_watch::entry::pause(bool paused) noexcept {
+  epoll_event interest{.events = paused ? 0U : EPOLLIN, .data = {.fd = socket_.get()}};
+  epoll_ctl(watch_.epoll_.get(), EPOLL_CTL_MOD, socket_.get(), &interest);
+}
+
+}  // namespace weft::transport::ring
