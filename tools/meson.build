@@ -11,3 +11,4 @@ weft_tool = executable(
   cpp_args: version_define,
   dependencies: [weft_dep, dependency('CLI11')],
 )
+subdir('benchmarks/serial')
