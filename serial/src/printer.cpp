@@ -37,7 +37,7 @@ reading sound_prefix(std::span<const std::byte> items, unsigned depth) {
   position at = in.begin();
   while (in.left(at) > 0) {
     const position next = skip_item(in, at, depth);
-    if (!next) break;
+    if (next == nullptr) break;
     at = next;
   }
   return {in.outcome(), static_cast<std::size_t>(at - in.begin())};

@@ -7,7 +7,7 @@ namespace weft::serial {
 
 position input::mismatch(position at, type_code wanted) noexcept {
   head item;
-  if (!read_head(*this, at, item)) return nullptr;
+  if (read_head(*this, at, item) == nullptr) return nullptr;
   const type_code found = item.type == pack_type::array   ? code_of_array(item.element)
                           : item.type == pack_type::named ? code_of_id(item.id)
                                                           : code_of(item.type);
@@ -17,7 +17,7 @@ position input::mismatch(position at, type_code wanted) noexcept {
 position input::get_other_integer(position at, pack_type wanted, std::span<std::byte> to) noexcept {
   head item;
   const position end = read_head(*this, at, item);
-  if (!end) return nullptr;
+  if (end == nullptr) return nullptr;
   if (!is_integer(item.type)) return mismatch(at, code_of(wanted));
   const run integer{item.type, 1, item.data.data()};
   if (!all_fit(integer, wanted)) return fail(pack_errc::out_of_range);

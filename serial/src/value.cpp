@@ -39,13 +39,13 @@ std::vector<value> value::parts() const {
 
 serial::position value::read(serial::input& in, serial::position at, unsigned depth) {
   const serial::position end = serial::skip_item(in, at, depth);
-  if (end) bytes_.assign(at, end);
+  if (end != nullptr) bytes_.assign(at, end);
   return end;
 }
 
 void value::check_nesting(unsigned depth) const {
   serial::input in{bytes()};
-  if (depth > 0 && !serial::skip_item(in, in.begin(), depth)) {
+  if (depth > 0 && serial::skip_item(in, in.begin(), depth) == nullptr) {
     serial::throw_error(pack_errc::too_deep);
   }
 }

@@ -45,7 +45,7 @@ std::optional<T> calculate(arithmetic what, T left, T right) {
 /// Changes `item`, the bytes of `left`. With no `right`, the operand is 1.
 std::error_code update(arithmetic what, const value& left, std::span<std::byte> item,
                        const value* right) {
-  const pack_type right_type = right ? right->type() : left.type();
+  const pack_type right_type = right != nullptr ? right->type() : left.type();
   if (!serial::is_number(left.type()) || !serial::is_number(right_type)) {
     return make_error_code(pack_errc::not_a_number);
   }
@@ -53,7 +53,7 @@ std::error_code update(arithmetic what, const value& left, std::span<std::byte> 
 
   return serial::with_number(left.type(), [&]<class T>(T zero) {
     T operand = 1;
-    if (const auto error = right ? right->get(operand) : std::error_code{}) return error;
+    if (const auto error = right != nullptr ? right->get(operand) : std::error_code{}) return error;
     if (what == arithmetic::divide && operand == zero) {
       return make_error_code(pack_errc::division_by_zero);
     }

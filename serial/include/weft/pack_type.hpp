@@ -80,7 +80,9 @@ namespace serial {
 /// The size of a boolean, a byte or a number.
 [[nodiscard]] constexpr std::size_t width_of(pack_type type) noexcept {
   if (is_integer(type)) {
-    return std::size_t{1} << (static_cast<int>(type) - static_cast<int>(pack_type::int8)) % 4;
+    return std::size_t{1} << (static_cast<unsigned>(type) -
+                              static_cast<unsigned>(pack_type::int8)) %
+                                 4;
   }
   return type == pack_type::float64 ? 8 : type == pack_type::float32 ? 4 : 1;
 }
