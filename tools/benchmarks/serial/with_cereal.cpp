@@ -8,14 +8,20 @@
 
 namespace weft::benchmark {
 
-void serialize(auto& archive, reading& it) {
+// NOLINTBEGIN(misc-use-anonymous-namespace): argument-dependent lookup would not find them there.
+static void serialize(auto& archive, reading& it) {
   archive(it.id, it.time, it.sensor, it.level, it.error, it.valid);
 }
-void serialize(auto& archive, address& it) { archive(it.name, it.street, it.city, it.postcode); }
-void serialize(auto& archive, line& it) {
+static void serialize(auto& archive, address& it) {
+  archive(it.name, it.street, it.city, it.postcode);
+}
+static void serialize(auto& archive, line& it) {
   archive(it.article, it.description, it.quantity, it.price);
 }
-void serialize(auto& archive, order& it) { archive(it.id, it.customer, it.lines, it.labels); }
+static void serialize(auto& archive, order& it) {
+  archive(it.id, it.customer, it.lines, it.labels);
+}
+// NOLINTEND(misc-use-anonymous-namespace)
 
 namespace {
 

@@ -6,18 +6,20 @@
 namespace weft::benchmark {
 
 // What MSGPACK_DEFINE would put inside the structs.
-inline auto msgpack_fields(reading& it) {
+// NOLINTBEGIN(misc-use-anonymous-namespace): argument-dependent lookup would not find them there.
+static auto msgpack_fields(reading& it) {
   return msgpack::type::make_define_array(it.id, it.time, it.sensor, it.level, it.error, it.valid);
 }
-inline auto msgpack_fields(address& it) {
+static auto msgpack_fields(address& it) {
   return msgpack::type::make_define_array(it.name, it.street, it.city, it.postcode);
 }
-inline auto msgpack_fields(line& it) {
+static auto msgpack_fields(line& it) {
   return msgpack::type::make_define_array(it.article, it.description, it.quantity, it.price);
 }
-inline auto msgpack_fields(order& it) {
+static auto msgpack_fields(order& it) {
   return msgpack::type::make_define_array(it.id, it.customer, it.lines, it.labels);
 }
+// NOLINTEND(misc-use-anonymous-namespace)
 
 template <class T>
 concept msgpack_struct = requires(T& it) { msgpack_fields(it); };
