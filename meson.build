@@ -13,10 +13,6 @@ add_project_arguments(
   language: 'cpp',
 )
 
-if get_option('fuzzers')
-  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
-endif
-
 # Debian's Asio has no pkg-config file. Its 1.22 does not find Clang's coroutines by itself.
 cpp.has_header('asio.hpp', required: true)
 asio = declare_dependency(

@@ -15,7 +15,8 @@ doctest = declare_dependency(
   link_with: doctest_main,
 )
 
-add_test_setup('quick', exclude_suites: 'slow', is_default: true)
+# The `threads` suite repeats, for ThreadSanitizer, the cases of other suites that use threads.
+add_test_setup('quick', exclude_suites: ['slow', 'threads'], is_default: true)
 add_test_setup('all')
 
 subdir('serial')

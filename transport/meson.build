@@ -40,6 +40,7 @@ transport_lib = static_library(
   'src/switchboard.cpp',
   'src/timer.cpp',
   include_directories: transport_include,
+  cpp_args: cpp.get_supported_arguments('-mprfchw', '-fno-tree-slp-vectorize'),
   override_options: as_one_unit,
   dependencies: [serial_dep, memory_dep, libfabric_headers, dl, fmt, sodium, xxhash_headers],
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <asio/error.hpp>
+#include <fmt/format.h>
 
 #include "core.hpp"
 
@@ -33,6 +34,10 @@ bool acceptor::has_room() { return engine_.has_room_for_a_peer(); }
 
 void acceptor::accept(std::unique_ptr<transport::session> dialled) {
   unaccepted_.push_back(engine_.adopt(std::move(dialled), nullptr).lease());
+  engine_.shared.log([this] {
+    return fmt::format("peer {} connected, to {}", unaccepted_.back()->leased->serial_number,
+                       bound().to_string());
+  });
   if (operation* pending = accepts_.pop_front()) start(static_cast<accept_operation&>(*pending));
 
   if (unaccepted_.size() < prune_at_) return;

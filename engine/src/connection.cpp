@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <asio/error.hpp>
+#include <fmt/format.h>
 
 #include <weft/error.hpp>
 
@@ -24,7 +25,7 @@ connection::connection(core& engine, std::unique_ptr<transport::session> carrier
     : engine_{engine},
       session_{std::move(carrier)},
       funds_{engine.settings.peer_budget_bytes, &engine.funds},
-      serial_number{engine.next_rank()},
+      serial_number{engine.next_serial_number()},
       writer{*session_, *this},
       dialled_by_{dialled_by} {
   engine_.funds.reserve(cost_bytes - base_window_bytes);
@@ -63,6 +64,12 @@ void connection::on_activity() {
     out.refuse_new(closing_received_ ? asio::error::eof : lost_);
   }
   schedule();
+}
+
+void connection::on_resumed(std::error_code broke_with) {
+  engine_.shared.log([&] {
+    return fmt::format("peer {} resumed after: {}", serial_number, broke_with.message());
+  });
 }
 
 void connection::on_tick() {
@@ -176,6 +183,11 @@ void connection::wind_up() {
   out.refuse_all(closing_ ? errc::closed : lost_);
   borrowed.fail_unanswered(lost_);
 
+  engine_.shared.log([this] {
+    if (fin_received_) return fmt::format("peer {} closed", serial_number);
+    return fmt::format("peer {} {}: {}", serial_number,
+                       dialled_by_ != nullptr ? "did not connect" : "ended", lost_.message());
+  });
   traffic = counters();
   traffic.queued_bytes = 0;
   session_.reset();

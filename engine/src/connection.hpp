@@ -96,6 +96,7 @@ class connection final : public memory::list_hook<>,
 
  private:
   void on_activity() override;
+  void on_resumed(std::error_code broke_with) override;
   void on_tick() override;
 
   [[nodiscard]] bool session_is(transport::session::phase wanted) const noexcept {

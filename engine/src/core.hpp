@@ -112,6 +112,7 @@ class core final : public context, public std::enable_shared_from_this<core> {
 
   [[nodiscard]] transport::instant now() const noexcept { return shared.timers.now(); }
   [[nodiscard]] std::uint64_t next_rank() noexcept { return ++rank_; }
+  [[nodiscard]] std::uint64_t next_serial_number() noexcept { return ++connections_made_; }
   void note_traffic() noexcept { traffic_ = true; }
 
   void complete(operation& ended, std::error_code error) noexcept {
@@ -175,6 +176,7 @@ class core final : public context, public std::enable_shared_from_this<core> {
   traffic_counters of_past_peers_;
 
   std::uint64_t rank_ = 0;
+  std::uint64_t connections_made_ = 0;
   std::size_t sessions_ = 0;
   std::size_t leases_ = 0;
   bool awake_ = false;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <span>
 
 #include <weft/detail/buffers.hpp>
@@ -61,18 +63,27 @@ class cursor {
   std::size_t left_ = 0;
 };
 
+/// A call of `memcpy` would cost a message of a word or two more than all its matching.
+inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) noexcept {
+  constexpr std::size_t word = sizeof(std::uint64_t);
+  if (size >= word && size <= 2 * word) {
+    std::memcpy(to, from, word);
+    std::memcpy(to + size - word, from + size - word, word);
+  } else {
+    std::copy_n(from, size, to);
+  }
+}
+
 /// Copies all of `from`.
 inline void gather(std::byte* to, const buffer_list& from) noexcept {
+  if (from.parts.size() == 1) return copy_bytes(to, from.parts[0].data(), from.size);
   for (const part& each : from.parts) to = std::copy_n(each.data(), each.size(), to);
 }
 
 /// Copies `from` to the start of `to`, which has room for it.
 inline void scatter(const buffer_list& to, std::span<const std::byte> from) noexcept {
-  for (const part* each = to.parts.data(); !from.empty(); ++each) {
-    const std::size_t piece = std::min(each->size(), from.size());
-    std::copy_n(from.data(), piece, each->data());
-    from = from.subspan(piece);
-  }
+  if (to.parts.size() == 1) return copy_bytes(to.parts[0].data(), from.data(), from.size());
+  cursor{to, from.size()}.write(from);
 }
 
 /// A list of the one part `bytes`, which must outlive it.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include <weft/error.hpp>
 
 #include "core.hpp"
@@ -32,6 +34,10 @@ void dialling::on_looked_up(std::vector<std::string> hosts) {
 }
 
 void dialling::on_connected(lease_ptr peer) {
+  engine_.shared.log([&] {
+    return fmt::format("peer {} connected, at {}", peer->leased->serial_number,
+                       remote_.to_string());
+  });
   connect_->connected = std::move(peer);
   engine_.complete(*std::exchange(connect_, nullptr));
 }

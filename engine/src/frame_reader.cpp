@@ -60,20 +60,24 @@ void frame_reader::read_to_the_end() {
 }
 
 bool frame_reader::read_frame(unmatched policy) {
-  auto body = rest_;
   verdict result = verdict::taken;
-  if (home_.in.assembling()) {
-    home_.in.assemble(body);
+  const std::byte* const start = rest_.data();
+  const std::size_t size = rest_.size();
+  if (at_message()) {
+    message_frame frame{};
+    rest_ = {serial::decode(start + sizeof(frame_type), frame), size - frame_bytes<message_frame>};
+    result = home_.in.on_message(frame, rest_, policy);
+  } else if (home_.in.assembling()) {
+    home_.in.assemble(rest_);
   } else {
-    const frame_type type = serial::take<frame_type>(body).value_or(frame_type{});
-    const auto on_message = [&](auto& it) { return home_.in.on_message(it, body, policy); };
-    result = type == frame_type::message ? with<message_frame>(body, on_message)
-                                         : dispatch_control(type, body, policy);
+    rest_ = rest_.subspan(sizeof(frame_type));
+    result = dispatch_control(serial::load<frame_type>(start), rest_, policy);
   }
   if (result == verdict::taken) {
-    rest_ = body;
     progressed_ = true;
-  } else if (result == verdict::violation) {
+  } else if (result == verdict::left) {
+    rest_ = {start, size};
+  } else {
     give_up();
     home_.drop(errc::protocol_violation);
   }

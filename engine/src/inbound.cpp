@@ -90,6 +90,13 @@ verdict inbound::on_message(const message_frame& frame, std::span<const std::byt
       frame.size <= receive->bytes.size) {
     posted_receives::remove(*receive);
     describe(*receive, frame.tag, frame.size);
+    if (frame.size <= rest.size()) {
+      scatter(receive->bytes, rest.first(frame.size));
+      rest = rest.subspan(frame.size);
+      deliver(*receive);
+      to->top_up();
+      return verdict::taken;
+    }
     filled_receive_ = receive;
     unfilled_ = cursor{receive->bytes, frame.size};
   } else {

@@ -44,7 +44,7 @@ posted_receives* match_or_wait(receive_operation& receive) {
 struct attempt {
   match wanted;
   const buffer_list& space;
-  receipt& got;
+  found_message& got;
   std::error_code& error;
 
   // Each returns the connection that `got` speaks of, or null.
@@ -163,7 +163,8 @@ void discard(waiting_message& claimed) {
 }
 
 [[gnu::flatten]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
-                                  const buffer_list& space, receipt& got, std::error_code& error) {
+                                  const buffer_list& space, found_message& got,
+                                  std::error_code& error) {
   core& engine = core::of(target);
   engine.enter();
   if (engine.abandoned()) {
@@ -181,7 +182,7 @@ void discard(waiting_message& claimed) {
   }
   // A loop of these may not end the turn for a long time, and its sender must not wait for credit.
   if (found->writer.has_backlog()) found->writer.flush();
-  got.source = peer{{bound != nullptr ? target.held : found->lease(), target.channel}};
+  if (bound == nullptr) got.source = found->lease();
   return true;
 }
 

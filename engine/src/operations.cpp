@@ -35,7 +35,7 @@ void claim::give_up(bool discard) noexcept {
 
 void operation::start() {
   core& engine = core::of(target);
-  if (foreign) {
+  if (foreign) [[unlikely]] {
     // Another thread may finish the operation, and with it the engine, before `post` returns.
     const handle keeps_the_engine = target;
     if (!engine.post({.what = inbox::kind::start, .subject = this})) discard();

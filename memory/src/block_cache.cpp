@@ -1,31 +1,8 @@
-#include <sanitizer/asan_interface.h>
-
 #include <new>
 
 #include <weft/memory/block_cache.hpp>
 
 namespace weft::memory {
-
-void* block_cache::shelves::pop(std::size_t size_class) noexcept {
-  void* block = first[size_class];
-  if (block == nullptr) return nullptr;
-  ASAN_UNPOISON_MEMORY_REGION(block, size_of(size_class));
-  first[size_class] = *static_cast<void**>(block);
-  bytes -= size_of(size_class);
-  return block;
-}
-
-void block_cache::shelves::keep_or_free(void* block, std::size_t size_class,
-                                        std::size_t limit) noexcept {
-  if (bytes + size_of(size_class) > limit) {
-    ::operator delete(block);
-    return;
-  }
-  first[size_class] = new (block) void* {first[size_class]};
-  bytes += size_of(size_class);
-  // The link stays readable, or LeakSanitizer would not follow it.
-  ASAN_POISON_MEMORY_REGION(static_cast<void**>(block) + 1, size_of(size_class) - sizeof(void*));
-}
 
 void* block_cache::take_slowly(std::size_t bytes) {
   {

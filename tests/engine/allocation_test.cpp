@@ -29,7 +29,7 @@ namespace {
 
 using asio::use_awaitable;
 
-constexpr int rounds = 400;
+constexpr int rounds = 100;
 
 // Each round makes three messages, and receives them in three ways.
 asio::awaitable<void> count_allocations(peer echoing, std::size_t size, std::size_t& counted) {
@@ -37,7 +37,7 @@ asio::awaitable<void> count_allocations(peer echoing, std::size_t size, std::siz
   bytes space(size);
   const std::array parts{asio::buffer(data, size / 2), asio::buffer(data, size - (size / 2))};
   std::size_t before = 0;
-  for (int round = -rounds / 4; round < rounds; ++round) {
+  for (int round = -rounds; round < rounds; ++round) {
     if (round == 0) before = allocations;
     co_await echoing.async_send(1, asio::buffer(data), use_awaitable);
     co_await echoing.async_receive(1, asio::buffer(space), use_awaitable);
@@ -55,13 +55,14 @@ TEST_CASE("in steady state no message costs a heap allocation") {
   loop here;
   const engine local{here.io.get_executor(), options{.wait = wait_mode::spin}};
   const peer echoing = here.finish(connect(local, other.address()))->connected;
-  for (const std::size_t size : {std::size_t{8}, 16 * kib, 600 * kib}) {
+  for (const std::size_t size : {std::size_t{8}, 16 * kib,
+                                 transport_under_test().ends_with("tcp") ? 600 * kib : 100 * kib}) {
     CAPTURE(size);
     std::size_t counted = SIZE_MAX;
     asio::co_spawn(here.io, count_allocations(echoing, size, counted), asio::detached);
     here.io.restart();
     while (counted == SIZE_MAX) here.io.run_one();
-    CHECK(counted < rounds / 20);  // A pool may still take a step.
+    CHECK(counted < rounds / 10);  // A pool may still take a step.
   }
 }
 

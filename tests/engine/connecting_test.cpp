@@ -88,6 +88,18 @@ TEST_CASE("only those who hold the secret get in") {
   CHECK(pair.next_text(pair.b) == "unharmed");
 }
 
+TEST_CASE("the log hears of connects, refusals and closes, with the reason") {
+  std::string lines;
+  two_engines pair{options{},
+                   options{.log = [&](std::string_view line) { (lines += line) += '\n'; }}};
+  const engine stranger{pair.io.get_executor(), options{.secret = "wrong"}};
+  pair.ended(connect(stranger, pair.port.address()));
+  pair.finish(close(pair.b));
+  CHECK(lines ==
+        "peer 1 connected, to " + pair.port.address() +
+            "\nrefused a peer: the two sides do not have the same secret\npeer 1 closed\n");
+}
+
 TEST_CASE("a server that never answers times out") {
   const remote other{remote::idle};
   other.stop();

@@ -72,7 +72,8 @@ TEST_CASE("destroying the io_context destroys each handler once, even mid-transf
   }
 }
 
-TEST_CASE("handles, messages and arrivals may die on any thread, even after everything else") {
+TEST_CASE("handles, messages and arrivals may die on any thread, even after everything else" *
+          doctest::test_suite("threads")) {
   message kept;
   arrival claimed;
   {

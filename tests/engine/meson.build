@@ -12,6 +12,7 @@ engine_test_dep = declare_dependency(link_with: engine_support, dependencies: [d
 
 engine_tests = executable(
   'engine-tests',
+  'access_test.cpp',
   'cancellation_test.cpp',
   'closing_test.cpp',
   'connecting_test.cpp',
@@ -20,7 +21,9 @@ engine_tests = executable(
   'guest_test.cpp',
   'lifetime_test.cpp',
   'matching_test.cpp',
+  'region_test.cpp',
   'repair_test.cpp',
+  'ring_test.cpp',
   'stranger_test.cpp',
   'tokens_test.cpp',
   dependencies: engine_test_dep,
@@ -39,6 +42,14 @@ allocation_tests = executable(
 foreach transport : ['tcp', 'udp', 'shm']
   common = {'env': {'WEFT_TEST_TRANSPORT': transport}, 'timeout': 600}
   test(transport, engine_tests, args: '-tse=slow', suite: 'engine', kwargs: common)
+  test(transport + ' threads', engine_tests, args: '-ts=threads', suite: 'threads', kwargs: common)
   test(transport + ' allocations', allocation_tests, suite: 'engine', kwargs: common)
-  test(transport + ' past 4 GiB', engine_tests, args: '-ts=slow', suite: 'slow', is_parallel: false, kwargs: common)
+  test(
+    transport + ' past 4 GiB',
+    engine_tests,
+    args: '-ts=slow',
+    suite: 'slow',
+    is_parallel: false,
+    kwargs: common,
+  )
 endforeach

@@ -4,25 +4,10 @@
 
 #include <weft/memory/fragment_pool.hpp>
 
+#include "counting_device.hpp"
+
 namespace weft::memory {
 namespace {
-
-struct counting_device final : registrar {
-  registration register_memory(std::span<const std::byte> /*bytes*/, access /*wanted*/,
-                               std::error_code& error) override {
-    if (refuses) {
-      error = std::make_error_code(std::errc::not_enough_memory);
-      return {};
-    }
-    ++registered;
-    return {.handle = {this, [](void* self) { --static_cast<counting_device*>(self)->registered; }},
-            .descriptor = this,
-            .remote = {}};
-  }
-
-  int registered = 0;
-  bool refuses = false;
-};
 
 struct counting_waiter final : fragment_waiter {
   void on_turn() override { ++turns; }

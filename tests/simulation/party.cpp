@@ -50,6 +50,58 @@ void party::send_one() {
   to.async_flush(timeout(on_.time_limit(), [this](std::error_code) { --on_.open_operations; }));
 }
 
+void party::borrow() {
+  if (home.frozen || other->home.frozen) return;
+  struct loan {
+    region memory;
+    grant lent;
+    bytes local;
+    bool taken_back = false;
+  };
+  constexpr std::uint64_t lent_pattern = 1;
+  constexpr std::uint64_t written_pattern = 2;
+  constexpr std::uint64_t later_pattern = 3;
+  const bool reads = on_.one_in(2);
+  const std::size_t size = random_size(on_);
+  const auto made = std::make_shared<loan>();
+  made->memory = other->home.allocate(size);
+  made->lent = made->memory.grant(other->handle, access::read_write);
+  made->local = pattern(size, written_pattern);
+  fill(made->memory.bytes(), lent_pattern);
+
+  const auto done = [this, made, reads](std::error_code error) {
+    --on_.open_operations;
+    on_.reached.accesses_done += error ? 0U : 1U;
+    on_.reached.accesses_revoked += error == errc::revoked ? 1U : 0U;
+    require(error || !reads || holds(made->local, lent_pattern), "a read got the wrong bytes");
+    require(!made->taken_back || holds(made->memory.bytes(), later_pattern),
+            "a write outlasted its grant");
+    require(made->taken_back || reads || error || holds(made->memory.bytes(), written_pattern),
+            "a write was not in place");
+    require(made->taken_back || error != cancelled || home.frozen ||
+                holds(made->memory.bytes(), lent_pattern),
+            "an aborted write wrote");
+  };
+  const std::uint64_t cut = on_.below(size + 1);
+  const extents remote{{0, cut}, {cut, size - cut}};
+  ++on_.open_operations;
+  reads ? handle.async_read(made->lent.handle(), remote, asio::buffer(made->local),
+                            timeout(on_.time_limit(), done))
+        : handle.async_write(made->lent.handle(), remote, asio::buffer(made->local),
+                             timeout(on_.time_limit(), done));
+
+  const auto take_back = [made](std::error_code error) {
+    made->taken_back = !error;
+    if (!error) fill(made->memory.bytes(), later_pattern);
+  };
+  on_.sim.after(on_.below(200) * 1us, [this, made, take_back, awaits = !reads || on_.one_in(2)] {
+    if (other->home.frozen) return;
+    if (awaits) return made->lent.async_revoke(take_back);
+    made->lent = {};
+    take_back({});
+  });
+}
+
 void party::close() {
   if (home.frozen) return;
   ++on_.open_operations;

@@ -41,6 +41,8 @@ class party {
       : home{at}, handle{std::move(other_end)}, on_{on} {}
 
   void send_one();
+  /// Has `other` lend memory, reads or writes it, and lets `other` take it back meanwhile.
+  void borrow();
   void close();
 
   /// Notes a message that `other` sent.

@@ -93,6 +93,8 @@ class scenario {
           for (auto left = count; left > 0; --left) each.send_one();
         });
       }
+      for (auto loans = on_.below(3); loans > 0; --loans)
+        sim_.after(sometime(), [&each] { each.borrow(); });
       if (on_.one_in(6)) sim_.after(sometime(), [&each] { each.close(); });
     }
     for (auto cuts = on_.below(6); cuts > 0; --cuts) {

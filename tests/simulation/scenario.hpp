@@ -11,6 +11,8 @@ struct coverage {
   std::uint64_t aborted_receives = 0;
   std::uint64_t sends_failed_by_close = 0;
   std::uint64_t withdrawn_claims = 0;
+  std::uint64_t accesses_done = 0;
+  std::uint64_t accesses_revoked = 0;
   std::uint64_t lost_peers = 0;
   std::uint64_t retransmits = 0;
   std::uint64_t duplicates = 0;

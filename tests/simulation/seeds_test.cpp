@@ -25,8 +25,8 @@ TEST_CASE("the contract holds on every seeded network") {
   for (const std::uint64_t times :
        {reached.delivered, reached.aborted_sends, reached.aborted_receives,
         reached.sends_failed_by_close, reached.withdrawn_claims, reached.lost_peers,
-        reached.retransmits, reached.duplicates, reached.resumes, reached.damaged_packets,
-        reached.credit_stalls}) {
+        reached.accesses_done, reached.accesses_revoked, reached.retransmits, reached.duplicates,
+        reached.resumes, reached.damaged_packets, reached.credit_stalls}) {
     CHECK(times > 0);
   }
 }

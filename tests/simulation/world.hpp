@@ -27,6 +27,9 @@ class node final : detail::driver {
   [[nodiscard]] receiver any_peer(std::uint16_t channel = 0) const {
     return receiver{{lease_, channel}};
   }
+  [[nodiscard]] region allocate(std::size_t size) {
+    return region{{{lease_}, core_->shared.regions.allocate(size, {})}};
+  }
   [[nodiscard]] detail::core& core() const noexcept { return *core_; }
 
   /// True if it has more to do at once.

@@ -79,6 +79,27 @@ pending read(arrival& probed) {
   return started([&](auto done) { probed.async_read(done); });
 }
 
+pending read(const peer& from, const remote_handle& granted, extents remote,
+             const std::vector<asio::mutable_buffer>& local) {
+  return started([&](auto done) { from.async_read(granted, std::move(remote), local, done); });
+}
+
+pending write(const peer& to, const remote_handle& granted, extents remote,
+              const std::vector<asio::const_buffer>& local, std::optional<notification> notice) {
+  return started([&](auto done) {
+    notice ? to.async_write(granted, std::move(remote), local, *notice, done)
+           : to.async_write(granted, std::move(remote), local, done);
+  });
+}
+
+pending revoke(const grant& revoked) {
+  return started([&](auto done) { revoked.async_revoke(done); });
+}
+
+pending release(region& released) {
+  return started([&](auto done) { released.async_release(done); });
+}
+
 pending flush(const peer& to) {
   return started([&](auto done) { to.async_flush(done); });
 }

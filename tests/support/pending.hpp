@@ -70,6 +70,13 @@ pending receive(const receiver& from, match wanted);
 pending probe(const receiver& from, match wanted);
 pending read(arrival& probed, std::span<std::byte> space);
 pending read(arrival& probed);
+pending read(const peer& from, const remote_handle& granted, extents remote,
+             const std::vector<asio::mutable_buffer>& local);
+pending write(const peer& to, const remote_handle& granted, extents remote,
+              const std::vector<asio::const_buffer>& local,
+              std::optional<notification> notice = {});
+pending revoke(const grant& revoked);
+pending release(region& released);
 pending flush(const peer& to);
 pending close(const peer& closed);
 pending wait_closed(const peer& watched);

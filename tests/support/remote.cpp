@@ -22,7 +22,7 @@ constexpr int report_descriptor = 3;
   remote::stage on;
   on.local.emplace(on.io.get_executor(), chosen);
   on.port = on.local->listen(at);
-  expect(write(report_descriptor, on.port.address().data(), on.port.address().size()) > 0);
+  expect(::write(report_descriptor, on.port.address().data(), on.port.address().size()) > 0);
   on.other = on.finish(accept(on.port))->connected;
   play(on);
   std::_Exit(0);

@@ -285,6 +285,7 @@ void packet_session::attach(std::unique_ptr<line> opened_line, const agreement& 
     opened();
   } else {
     ++counters_.resumes;
+    resumed(broke_with_);
   }
   heard();
   solicited_ = 0;
@@ -300,7 +301,8 @@ void packet_session::detach() noexcept {
   for (fragment& held : still_posted_) supply_.give_back(held);
 }
 
-void packet_session::on_broken(std::error_code /*why*/) {
+void packet_session::on_broken(std::error_code why) {
+  broke_with_ = why;
   detach();
   notify();
   on_path_lost();

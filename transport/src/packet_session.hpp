@@ -89,6 +89,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
   bool ask_due_ = false;
   memory::fragment* signal_ = nullptr;  // There is one, so the link never holds more of them.
 
+  std::error_code broke_with_ = std::make_error_code(std::errc::connection_reset);
   session_counters counters_;
   timer alarm_ = timer::calling<&packet_session::on_alarm>(this);
 };

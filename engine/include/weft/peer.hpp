@@ -137,14 +137,15 @@ struct receipt {
 };
 
 template <mutable_buffers Buffers>
-std::optional<receipt> receiver::try_receive(match wanted, const Buffers& space,
-                                             std::error_code& error) const {
-  std::optional<receipt> got{std::in_place};
+inline std::optional<receipt> receiver::try_receive(match wanted, const Buffers& space,
+                                                    std::error_code& error) const {
+  detail::found_message got;
   if (!detail::try_receive(handle_.checked(), wanted.tag, wanted.mask,
-                           detail::flattened{space}.list(), *got, error)) {
-    got.reset();
+                           detail::flattened{space}.list(), got, error)) {
+    return std::nullopt;
   }
-  return got;
+  return receipt{got.tag, got.size,
+                 peer{{got.source ? got.source : handle_.held, handle_.channel}}};
 }
 
 inline std::tuple<receipt> detail::buffer_receive::take_results() noexcept {

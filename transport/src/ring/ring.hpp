@@ -33,10 +33,18 @@ inline constexpr std::size_t ring_packet_bytes = (32 << 10) + line_bytes - size_
   return std::atomic_ref{*reinterpret_cast<std::uint64_t*>(ring + (position % ring_bytes))};
 }
 
+/// Starts fetching the lines from offset `first` to `end`, or as many as a core can wait for at
+/// once.
+template <bool ForWriting>
+void prefetch(const std::byte* base, std::size_t first, std::size_t end) noexcept {
+  for (end = std::min(end, 36 * line_bytes); first < end; first += line_bytes) {
+    __builtin_prefetch(base + first, ForWriting ? 1 : 0);
+  }
+}
+
 class writer {
  public:
-  explicit writer(const segment& shared) noexcept
-      : ring_{shared.outgoing()}, reader_{shared.theirs()} {}
+  writer(std::byte* ring, const signals& of_reader) noexcept : ring_{ring}, reader_{of_reader} {}
 
   /// Whether packets with this footprint in all can be written now.
   [[nodiscard]] bool has_room(std::size_t bytes) noexcept {
@@ -58,6 +66,9 @@ class writer {
     // Should the next packet be one line long, it need not wait for this store.
     cleared_ = written_ + (2 * line_bytes) <= writable_ ? written_ + line_bytes : 0;
     if (cleared_ != 0) size_word(ring_, cleared_).store(0, std::memory_order_relaxed);
+    // If it is as long as this one, it need not wait for the reader to give up its lines either.
+    prefetch<true>(ring_ + (written_ % ring_bytes), 2 * line_bytes,
+                   footprint(bytes) + (2 * line_bytes));
   }
 
   [[nodiscard]] std::uint64_t packets() const noexcept { return packets_; }
@@ -90,8 +101,7 @@ class writer {
 
 class reader {
  public:
-  explicit reader(const segment& shared) noexcept
-      : ring_{shared.incoming()}, mine_{shared.mine()} {}
+  reader(std::byte* ring, signals& mine) noexcept : ring_{ring}, mine_{mine} {}
 
   /// The size that the writer claims for the next packet, or zero.
   [[nodiscard]] std::uint64_t peek() const noexcept {
@@ -101,6 +111,7 @@ class reader {
   /// `bytes` is what `peek` gave, and no more than a packet.
   [[nodiscard]] std::span<const std::byte> take(std::size_t bytes) noexcept {
     const std::byte* first = ring_ + (taken_ % ring_bytes) + size_word_bytes;
+    prefetch<false>(first - size_word_bytes, line_bytes, footprint(bytes));
     taken_ += footprint(bytes);
     ++packets_;
     return {first, bytes};

@@ -20,8 +20,9 @@ ring_session::ring_session(neighbourhood& home, std::unique_ptr<socket_watch::en
 }
 
 void ring_session::open(segment mapped) {
-  out_.emplace(memory_.emplace(std::move(mapped)));
-  in_.emplace(*memory_);
+  const segment& kept = memory_.emplace(std::move(mapped));
+  out_.emplace(kept.outgoing(), kept.theirs());
+  in_.emplace(kept.incoming(), kept.mine());
   ++home_.open_sessions;
   opened();
   keep_polled();

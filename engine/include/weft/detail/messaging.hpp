@@ -166,9 +166,17 @@ class probe : public receive_operation {
 
 [[nodiscard]] bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
                             std::error_code& error);
+
+struct found_message {
+  std::uint64_t tag = 0;
+  std::size_t size = 0;
+  lease_ptr source;  ///< Set only if the receive names no peer.
+};
+
 /// True if `got` describes a message: a delivered one, or with an error, one that was not.
 [[nodiscard]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
-                               const buffer_list& space, receipt& got, std::error_code& error);
+                               const buffer_list& space, found_message& got,
+                               std::error_code& error);
 
 }  // namespace detail
 }  // namespace weft

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sanitizer/asan_interface.h>
+
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -90,5 +92,26 @@ class block_cache final : public std::pmr::memory_resource {
   std::mutex returned_mutex_;
   shelves returned_;
 };
+
+inline void* block_cache::shelves::pop(std::size_t size_class) noexcept {
+  void* block = first[size_class];
+  if (block == nullptr) return nullptr;
+  ASAN_UNPOISON_MEMORY_REGION(block, size_of(size_class));
+  first[size_class] = *static_cast<void**>(block);
+  bytes -= size_of(size_class);
+  return block;
+}
+
+inline void block_cache::shelves::keep_or_free(void* block, std::size_t size_class,
+                                               std::size_t limit) noexcept {
+  if (bytes + size_of(size_class) > limit) {
+    ::operator delete(block);
+    return;
+  }
+  first[size_class] = new (block) void* {first[size_class]};
+  bytes += size_of(size_class);
+  // The link stays readable, or LeakSanitizer would not follow it.
+  ASAN_POISON_MEMORY_REGION(static_cast<void**>(block) + 1, size_of(size_class) - sizeof(void*));
+}
 
 }  // namespace weft::memory

@@ -26,6 +26,7 @@ class session_observer {
   /// The session's phase, input, room or acknowledgements have changed, or it owes a packet. The
   /// observer looks at it soon, and then calls `end_turn`.
   virtual void on_activity() = 0;
+  virtual void on_resumed(std::error_code broke_with) = 0;
   /// Called `session::ticks_per_timeout` times per peer timeout, and once for any longer stall.
   virtual void on_tick() = 0;
 
@@ -111,6 +112,10 @@ class session {
   [[nodiscard]] unsigned silent_ticks() const noexcept { return silent_ticks_; }
   void notify() noexcept {
     if (observer_ != nullptr) observer_->on_activity();
+  }
+
+  void resumed(std::error_code broke_with) {
+    if (observer_ != nullptr) observer_->on_resumed(broke_with);
   }
 
   /// Prompts a silent peer to show that it lives.
