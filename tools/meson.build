@@ -11,4 +11,5 @@ weft_tool = executable(
   cpp_args: version_define,
   dependencies: [weft_dep, dependency('CLI11')],
 )
+subdir('benchmarks/regions')
 subdir('benchmarks/serial')
