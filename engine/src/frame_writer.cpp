@@ -61,10 +61,9 @@ bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
   send_packet();
   while (backlog_frames_ > 0) {
     const std::size_t bytes = std::min(backlog_bytes(), packet_bytes());
-    if (!(bytes > control_packet_bytes && begin_packet(bytes, priority::data)) &&
-        !begin_packet(std::min(bytes, control_packet_bytes), priority::control)) {
-      return false;
-    }
+    const bool begun = (bytes > control_packet_bytes && begin_packet(bytes, priority::data)) ||
+                       begin_packet(std::min(bytes, control_packet_bytes), priority::control);
+    if (!begun) return false;
     send_packet();
   }
   return true;

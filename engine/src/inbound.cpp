@@ -306,11 +306,6 @@ void inbound::free(waiting_message& read) noexcept {
   home_.engine().blocks.give_back(&read, bytes);
 }
 
-void inbound::unclaim(waiting_message& claimed) noexcept {
-  claimed.claimed = false;
-  memory::unlink<memory::in_order<of_peer>>(claimed);
-}
-
 void inbound::discard(waiting_message& unclaimed) {
   if (unclaimed.state == form::offered) home_.writer.control(decline_frame{unclaimed.offer_id});
   free(unclaimed);

@@ -52,8 +52,6 @@ class inbound {
   /// Gives `waiting` to the oldest receive that can take it. False if there is none.
   [[nodiscard]] bool match(waiting_message& waiting);
 
-  /// Ends a probe's claim. The message is then in no mailbox.
-  void unclaim(waiting_message& claimed) noexcept;
   void discard(waiting_message& unclaimed);
 
   void end_turn();

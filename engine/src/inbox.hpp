@@ -18,7 +18,7 @@ class inbox {
   enum class kind : std::uint8_t { start, cancel, end_lease, put_back, discard };
 
   struct request {
-    kind what;
+    kind what{};
     operation* subject = nullptr;
     lease* unheld = nullptr;
     waiting_message* claimed = nullptr;

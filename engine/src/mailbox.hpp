@@ -36,6 +36,12 @@ struct alignas(16) waiting_message : memory::keyed_hooks<of_peer>,
     return {reinterpret_cast<std::byte*>(this + 1), stored_bytes()};
   }
 
+  /// Ends a probe's claim. The message is then in no mailbox.
+  void unclaim() noexcept {
+    claimed = false;
+    memory::unlink<memory::in_order<of_peer>>(*this);
+  }
+
   inbound_lane* lane = nullptr;
   std::uint64_t tag = 0;
   std::size_t size = 0;

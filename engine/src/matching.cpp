@@ -42,7 +42,7 @@ posted_receives* match_or_wait(receive_operation& receive) {
 
 // What `try_receive` is after, and what it has found.
 struct attempt {
-  match wanted;
+  match wanted = any_tag;
   const buffer_list& space;
   found_message& got;
   std::error_code& error;
@@ -107,7 +107,7 @@ connection* take_in_place(const handle& target, match wanted, const buffer_list&
   if (of_claim) {
     waiting_message& waiting = *claimed.get();
     claimed.settle();
-    waiting.lane->home.in.unclaim(waiting);
+    waiting.unclaim();
     return give(waiting, *this);
   }
 
@@ -144,7 +144,7 @@ void put_back(std::span<waiting_message*> claimed) {
   std::ranges::sort(claimed, {}, &waiting_message::rank);
   for (waiting_message*& each : claimed) {
     inbound& in = each->lane->home.in;
-    in.unclaim(*each);
+    each->unclaim();
     if (each->state == waiting_message::form::withdrawn) {
       in.discard(*std::exchange(each, nullptr));
     } else if (in.match(*each)) {
@@ -157,9 +157,8 @@ void put_back(std::span<waiting_message*> claimed) {
 }
 
 void discard(waiting_message& claimed) {
-  inbound& in = claimed.lane->home.in;
-  in.unclaim(claimed);
-  in.discard(claimed);
+  claimed.unclaim();
+  claimed.lane->home.in.discard(claimed);
 }
 
 [[gnu::flatten]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,

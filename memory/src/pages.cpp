@@ -16,8 +16,8 @@ namespace {
 constexpr std::size_t huge_page_bytes = 2 << 20;
 constexpr std::size_t most_mapped_bytes = std::size_t{1} << 56;
 
-std::size_t multiple_of(std::size_t unit, std::size_t bytes) noexcept {
-  return (bytes + unit - 1) / unit * unit;
+std::size_t multiple_of(std::size_t unit, std::size_t least) noexcept {
+  return (least + unit - 1) / unit * unit;
 }
 
 }  // namespace

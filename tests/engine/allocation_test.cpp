@@ -60,8 +60,7 @@ TEST_CASE("in steady state no message costs a heap allocation") {
     CAPTURE(size);
     std::size_t counted = SIZE_MAX;
     asio::co_spawn(here.io, count_allocations(echoing, size, counted), asio::detached);
-    here.io.restart();
-    while (counted == SIZE_MAX) here.io.run_one();
+    here.until([&] { return counted != SIZE_MAX; });
     CHECK(counted < rounds / 10);  // A pool may still take a step.
   }
 }

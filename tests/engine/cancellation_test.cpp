@@ -146,7 +146,7 @@ TEST_CASE("cancelling a transfer with a stopped peer frees the buffer for good")
     };
     on.until([&] { return packets() > 40; });
     expect(raise(SIGSTOP) == 0);
-    on.ended(moving);
+    expect(on.ended(moving) == errc::peer_lost);
   }};
   loop here;
   const engine local{here.io.get_executor(), impatient()};

@@ -93,7 +93,7 @@ TEST_CASE("the log hears of connects, refusals and closes, with the reason") {
   two_engines pair{options{},
                    options{.log = [&](std::string_view line) { (lines += line) += '\n'; }}};
   const engine stranger{pair.io.get_executor(), options{.secret = "wrong"}};
-  pair.ended(connect(stranger, pair.port.address()));
+  CHECK(pair.ended(connect(stranger, pair.port.address())) == errc::authentication_failed);
   pair.finish(close(pair.b));
   CHECK(lines ==
         "peer 1 connected, to " + pair.port.address() +

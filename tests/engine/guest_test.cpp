@@ -10,7 +10,7 @@ namespace {
 
 std::chrono::nanoseconds processor_time() {
   timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  expect(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0);
   return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
 }
 

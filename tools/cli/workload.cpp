@@ -50,7 +50,7 @@ asio::awaitable<void> all_at_once(std::size_t first, std::size_t end, Start star
   const auto initiation = [=]<class Handler>(Handler handler) {
     struct progress {
       Handler waiting;
-      std::size_t left;
+      std::size_t left = 0;
       std::error_code error;
     };
     const auto shared = std::make_shared<progress>(progress{std::move(handler), end - first, {}});

@@ -31,6 +31,7 @@ class message {
   [[nodiscard]] const peer& source() const noexcept { return about_.source; }
 
   /// Aligned as by `new`.
+  // NOLINTNEXTLINE(readability-make-member-function-const): a const message's are const
   [[nodiscard]] std::span<std::byte> bytes() noexcept { return owned_.bytes; }
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return owned_.bytes; }
   [[nodiscard]] std::string_view text() const noexcept {

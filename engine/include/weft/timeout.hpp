@@ -42,9 +42,10 @@ struct asio::async_result<weft::timeout_token<Token>, Signature>
                                                          std::declval<Token&>(),
                                                          std::forward<Args>(args)...,
                                                          std::chrono::nanoseconds{})) {
+    const std::chrono::nanoseconds limit = adapted.limit;
     Token inner = std::forward<Adapted>(adapted).inner;
     return asio::async_initiate<Token, Signature>(std::forward<Initiation>(initiation), inner,
                                                   std::forward<Args>(args)...,
-                                                  std::chrono::nanoseconds{adapted.limit});
+                                                  std::chrono::nanoseconds{limit});
   }
 };

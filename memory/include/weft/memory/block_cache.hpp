@@ -108,10 +108,11 @@ inline void block_cache::shelves::keep_or_free(void* block, std::size_t size_cla
     ::operator delete(block);
     return;
   }
-  first[size_class] = new (block) void* {first[size_class]};
+  *static_cast<void**>(block) = std::exchange(first[size_class], block);
   bytes += size_of(size_class);
   // The link stays readable, or LeakSanitizer would not follow it.
-  ASAN_POISON_MEMORY_REGION(static_cast<void**>(block) + 1, size_of(size_class) - sizeof(void*));
+  ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(block) + sizeof(void*),
+                            size_of(size_class) - sizeof(void*));
 }
 
 }  // namespace weft::memory

@@ -74,7 +74,7 @@ class timer_queue {
 
   struct entry {
     instant due;
-    timer* waiting;
+    timer* waiting = nullptr;
   };
 
   void arm(timer& waiting, instant due);
