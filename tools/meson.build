@@ -11,5 +11,6 @@ weft_tool = executable(
   cpp_args: version_define,
   dependencies: [weft_dep, dependency('CLI11')],
 )
+subdir('benchmarks/fan_in')
 subdir('benchmarks/regions')
 subdir('benchmarks/serial')

@@ -14,6 +14,8 @@ namespace {
 
 // A read's bytes come from the peer, under an id that must differ from any that the peer picks.
 constexpr std::uint64_t chosen_by_receiver = std::uint64_t{1} << 63U;
+// An access's extents all wait as control frames, so long lists are issued one after another.
+constexpr std::size_t most_backlog_bytes = 1 << 20;
 // As many as a control frame has room for.
 constexpr std::size_t extents_per_frame = 15;
 
@@ -47,7 +49,8 @@ void borrower::start(access_operation& started) {
 }
 
 void borrower::issue_waiting() {
-  while (!waiting_.empty() && unanswered_.size() < most_accesses_under_way) {
+  while (!waiting_.empty() && unanswered_.size() < most_accesses_under_way &&
+         home_.writer.backlog_bytes() < most_backlog_bytes && !home_.writer.detached()) {
     issue(static_cast<access_operation&>(*waiting_.pop_front()));
   }
 }
@@ -85,6 +88,10 @@ void borrower::issue(access_operation& next) {
 bool borrower::withdraw(access_operation& cancelled) {
   issued_access* issued = cancelled.issued;
   if (issued == nullptr) return true;
+  if (issued->notice_) {
+    issued->give_up_notice();
+    return false;
+  }
   if (!issued->writing_ || issued->writing_->accepted() || issued->buffer_free_) return false;
   home_.transfers_out.withdraw(*issued->writing_);
   home_.writer.control(withdraw_frame{issued->id});
@@ -139,6 +146,12 @@ void issued_access::go_on() {
   if (!answered_ || !buffer_free_) return;
   if (error_ || !subject_.notifies) return finish(error_);
   home_.home_.out.start_owed(notice_.emplace(*this, subject_.notifies->tag));
+  if (subject_.cancelled) give_up_notice();
+}
+
+// It may wait for credit for ever, so it can be cancelled although the bytes have been written.
+void issued_access::give_up_notice() {
+  if (!notice_->done && notice_->withdraw()) finish(errc::not_notified);
 }
 
 void issued_access::finish(std::error_code error) {

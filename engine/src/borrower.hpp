@@ -48,6 +48,7 @@ class issued_access : public memory::keyed_hooks<issued_access> {
   void on_buffer_free(std::error_code error);
   void on_outcome(std::error_code error);
   void go_on();
+  void give_up_notice();
   void finish(std::error_code error);
 
   borrower& home_;
@@ -69,6 +70,7 @@ class borrower {
   [[nodiscard]] bool withdraw(access_operation& cancelled);
   [[nodiscard]] verdict on_outcome(const outcome_frame& frame);
 
+  void issue_waiting();
   void fail_waiting(std::error_code error);
   /// The peer will answer no more, and every transfer has ended.
   void fail_unanswered(std::error_code error);
@@ -79,7 +81,6 @@ class borrower {
  private:
   friend class issued_access;
 
-  void issue_waiting();
   void issue(access_operation& next);
 
   connection& home_;

@@ -32,7 +32,7 @@ connection::connection(core& engine, std::unique_ptr<transport::session> carrier
   [[maybe_unused]] const bool opened = in.lane(0).window.open(base_window_bytes);
   assert(opened);
   session_->observe(*this);
-  schedule();
+  on_activity();  // It may have ended already.
 }
 
 connection::~connection() { assert(!has_session()); }
@@ -109,6 +109,7 @@ void connection::send() {
   const bool more = out.end_turn();
   if (closing_ || closing_received_) send_closing();
   writer.end_turn();
+  if (!borrowed.all_issued()) borrowed.issue_waiting();
   if (writer.backlog_bytes() > largest_backlog_bytes) return drop(errc::protocol_violation);
 
   if (out.awaits_acknowledgement() || fin_sent_) {
@@ -146,10 +147,12 @@ void connection::on_closing() {
   lent.close();
 }
 
-void connection::on_fin() {
+verdict connection::on_fin() {
+  if (!closing_sent_ && !closing_received_) return verdict::violation;
   fin_received_ = true;
   in.void_offers(waiting_message::form::lost);
   in.finish(asio::error::eof);
+  return verdict::taken;
 }
 
 void connection::await_end(end_operation& waiting) {

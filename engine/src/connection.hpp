@@ -65,7 +65,7 @@ class connection final : public memory::list_hook<>,
   void abort();
 
   void on_closing();
-  void on_fin();
+  [[nodiscard]] verdict on_fin();
 
   void count_sent(std::size_t bytes) noexcept {
     ++traffic.messages_sent;

@@ -124,8 +124,7 @@ bool frame_reader::read_frame(unmatched policy) {
       home_.on_closing();
       return verdict::taken;
     case frame_type::fin:
-      home_.on_fin();
-      return verdict::taken;
+      return home_.on_fin();
     default:
       return verdict::violation;
   }
@@ -144,7 +143,7 @@ bool frame_reader::take_in_place(inbound_lane& lane, match wanted, const buffer_
   const std::size_t length = frame_bytes<message_frame> + frame.size;
   if (frame.channel != lane.channel || !wanted.accepts(frame.tag) || frame.size > space.size ||
       length > rest_.size() || !lane.window.covers(cost_of(frame.size)) ||
-      lane.oldest_receive_for(frame.tag) != nullptr) {
+      !lane.void_offers.empty() || lane.oldest_receive_for(frame.tag) != nullptr) {
     return false;
   }
   tag = frame.tag;

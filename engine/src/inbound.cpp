@@ -46,17 +46,19 @@ class inbound::accepted_message final : public incoming_transfer {
       : incoming_transfer{offered.offer_id, cursor{receive.bytes, offered.size},
                           offered.lane->home.engine().blocks},
         lane_{*offered.lane},
-        receive_{receive} {}
+        receive_{receive},
+        rank_{offered.rank} {}
 
   void on_end(std::error_code error) override {
     inbound& home = lane_.home.in;
-    error ? home.on_receive_interrupted(lane_, receive_, error) : home.deliver(receive_);
+    error ? home.on_receive_interrupted(lane_, rank_, receive_, error) : home.deliver(receive_);
     lane_.home.engine().blocks.destroy(*this);
   }
 
  private:
   inbound_lane& lane_;
   receive_operation& receive_;
+  std::uint64_t rank_;
 };
 
 inbound::~inbound() {
@@ -82,6 +84,7 @@ verdict inbound::on_message(const message_frame& frame, std::span<const std::byt
   if (to == nullptr || !to->window.covers(cost) || frame.size > largest_eager_bytes) {
     return verdict::violation;
   }
+  if (!to->void_offers.empty()) reveal_gap(*to);
   receive_operation* receive = to->oldest_receive_for(frame.tag);
   if (receive == nullptr && policy == unmatched::leave) return verdict::left;
 
@@ -128,8 +131,12 @@ verdict inbound::on_offer(const offer_frame& frame, unmatched policy) {
   to->window.spend(cost_of(0));
   waiting_message& offered = store(*to, frame.tag, frame.size, new_offers_);
   offered.offer_id = frame.id;
-  if (offered.state == form::offered) offers_.push_back(offered);
-  arrive(offered);
+  if (offered.state == form::offered) {
+    offers_.push_back(offered);
+    arrive(offered);
+  } else {
+    to->void_offers.push_back(offered);
+  }
   to->top_up();
   return verdict::taken;
 }
@@ -183,6 +190,10 @@ verdict inbound::on_spare(const spare_frame& frame) {
 
 [[gnu::noinline]] void inbound::arrive(waiting_message& stored) {
   if (!match(stored)) stored.lane->push_back(stored);
+}
+
+[[gnu::noinline]] void inbound::reveal_gap(inbound_lane& lane) {
+  while (waiting_message* missing = lane.void_offers.pop_front()) arrive(*missing);
 }
 
 [[gnu::noinline]] bool inbound::match(waiting_message& waiting) {
@@ -263,11 +274,13 @@ bool inbound::accept(waiting_message& offered, receive_operation& receive) {
 }
 
 // A receive goes back to its place, unless that would hide a gap in the peer's messages from it.
-void inbound::on_receive_interrupted(inbound_lane& lane, receive_operation& receive,
-                                     std::error_code error) {
+void inbound::on_receive_interrupted(inbound_lane& lane, std::uint64_t rank,
+                                     receive_operation& receive, std::error_code error) {
   core& engine = home_.engine();
   const bool for_any_peer = receive.target.held->leased == nullptr;
-  const bool goes_back = error == errc::withdrawn || (for_any_peer && lane.own.messages.empty());
+  const waiting_message* last = lane.own.messages.oldest_first().back();
+  const bool leaves_a_gap = last != nullptr && last->rank > rank;
+  const bool goes_back = error == errc::withdrawn || (for_any_peer && !leaves_a_gap);
   if (!goes_back || receive.of_claim) return engine.complete(receive, error);
   receive.source = {};
   receive.owned = {};
@@ -330,8 +343,17 @@ void inbound::on_tick() {
 }
 
 void inbound::void_offers(form why) noexcept {
+  if (ending_) return;
   new_offers_ = why;
   while (waiting_message* offered = offers_.pop_front()) offered->state = why;
+  for (inbound_lane& each : lanes_.all()) {
+    const auto& unread = each.own.messages.oldest_first();
+    while (!unread.empty() && failure_of(*unread.back())) {
+      waiting_message& last = *unread.back();
+      each.remove(last);
+      each.void_offers.push_front(last);
+    }
+  }
 }
 
 void inbound::finish(std::error_code error) {
@@ -342,20 +364,14 @@ void inbound::finish(std::error_code error) {
   if (filled_message_ != nullptr) free(*std::exchange(filled_message_, nullptr));
   for (inbound_lane& each : lanes_.all()) {
     each.window.close();
-    // A void offer stays only to mark a gap before messages that can still be read.
-    const auto& unread = each.own.messages.oldest_first();
-    while (!unread.empty() && failure_of(*unread.back())) {
-      waiting_message& last = *unread.back();
-      each.remove(last);
-      free(last);
-    }
+    while (waiting_message* missing = each.void_offers.pop_front()) free(*missing);
     while (receive_operation* hopeless = each.own.receives.oldest()) {
       posted_receives::remove(*hopeless);
       home_.engine().complete(*hopeless, error);
     }
   }
   if (receive_operation* unfilled = std::exchange(filled_receive_, nullptr)) {
-    on_receive_interrupted(lane(unfilled->target.channel), *unfilled, error);
+    on_receive_interrupted(lane(unfilled->target.channel), UINT64_MAX, *unfilled, error);
   }
   home_.transfers_in.fail_all(error);
 }

@@ -74,10 +74,11 @@ class inbound {
   waiting_message& store(inbound_lane& lane, std::uint64_t tag, std::size_t size,
                          waiting_message::form state);
   void arrive(waiting_message& stored);
+  void reveal_gap(inbound_lane& lane);
   void retire(waiting_message& read) noexcept;
   void free(waiting_message& read) noexcept;
   bool accept(waiting_message& offered, receive_operation& receive);
-  void on_receive_interrupted(inbound_lane& lane, receive_operation& receive,
+  void on_receive_interrupted(inbound_lane& lane, std::uint64_t rank, receive_operation& receive,
                               std::error_code error);
   void describe(receive_operation& receive, std::uint64_t tag, std::size_t size);
   void deliver(receive_operation& receive);

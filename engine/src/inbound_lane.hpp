@@ -52,6 +52,9 @@ struct inbound_lane : memory::list_hook<> {
   const std::uint16_t channel;
   mailbox<of_peer> own;
   mailbox<of_engine>& shared;
+  /// Offers whose bytes will never come. They fail a receive only if a message follows them, so
+  /// that no gap goes unnoticed.
+  memory::intrusive_list<waiting_message, memory::in_order<of_peer>> void_offers;
   receive_window window;
   unsigned full_ticks = 0;  ///< For how long the sender has been starved, with nothing read.
 

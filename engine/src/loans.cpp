@@ -6,6 +6,17 @@
 
 namespace weft::detail {
 
+namespace {
+
+// Extends `first` if `second` follows it in memory.
+bool join(part& first, part second) noexcept {
+  if (first.data() + first.size() != second.data()) return false;
+  first = {first.data(), first.size() + second.size()};
+  return true;
+}
+
+}  // namespace
+
 bool loan::resolve(extent wanted, std::pmr::vector<part>& parts) const {
   const std::uint64_t size = pieces.empty() ? 0 : pieces.back().end;
   if (wanted.offset > size || wanted.size > size - wanted.offset) return false;
@@ -13,11 +24,7 @@ bool loan::resolve(extent wanted, std::pmr::vector<part>& parts) const {
   for (; wanted.size > 0; ++next) {
     const part rest = next->bytes.last(next->end - wanted.offset);
     const part taken = rest.first(std::min(rest.size(), wanted.size));
-    if (!parts.empty() && parts.back().data() + parts.back().size() == taken.data()) {
-      parts.back() = {parts.back().data(), parts.back().size() + taken.size()};
-    } else {
-      parts.push_back(taken);
-    }
+    if (parts.empty() || !join(parts.back(), taken)) parts.push_back(taken);
     wanted = {wanted.offset + taken.size(), wanted.size - taken.size()};
   }
   return true;
@@ -28,8 +35,15 @@ remote_handle loans::lend(memory::region_record& region, std::uint64_t borrower,
   std::vector<loan::piece> pieces;
   std::uint64_t size = 0;
   for (const extent& each : parts) {
-    if (each.size > 0)
-      pieces.push_back({size += each.size, region.bytes.subspan(each.offset, each.size)});
+    if (each.size == 0) continue;
+    size += each.size;
+    const part bytes = region.bytes.subspan(each.offset, each.size);
+    // Joined, so that resolving a request takes no more steps than it yields parts.
+    if (!pieces.empty() && join(pieces.back().bytes, bytes)) {
+      pieces.back().end = size;
+    } else {
+      pieces.push_back({size, bytes});
+    }
   }
   loan& made = by_id_[++last_id_];
   made.id = last_id_;

@@ -61,7 +61,8 @@ struct attempt {
       if (source.reader.take_in_place(lane, wanted, space, got.tag, got.size)) return &source;
       if (!source.reader.read_one(lane, wanted)) break;
       waiting_message* last = lane.own.messages.oldest_first().back();
-      if (last != nullptr && wanted.accepts(last->tag)) return take(*last);
+      if (last != nullptr && wanted.accepts(last->tag))
+        return take(*lane.own.oldest_matching(wanted));
     }
     return nullptr;
   }
@@ -118,9 +119,9 @@ connection* take_in_place(const handle& target, match wanted, const buffer_list&
       return engine.complete(*this);
     }
   }
+  rank = engine.next_rank();
   posted_receives* queue = match_or_wait(*this);
   if (queue == nullptr) return;
-  rank = engine.next_rank();
   queue->push_back(*this);
 
   // Its message may be the one that a reader has stopped at.

@@ -107,15 +107,16 @@ fragment_pools::fragment_pools(std::size_t packet_bytes, const limits& caps,
       max{fragment_class::max, within(caps.max_bytes, packet_bytes), device},
       user{fragment_class::user, {0, caps.user_fragments}, device},
       receive{fragment_class::receive, {packet_bytes, uncapped}, device},
-      reserve{fragment_class::reserve, {eager.fragment_bytes(), uncapped}, device} {}
+      reserve{fragment_class::reserve, {eager.fragment_bytes(), uncapped}, device},
+      relief{fragment_class::max, {packet_bytes, uncapped}, device} {}
 
 std::size_t fragment_pools::fragments_in_use() const noexcept {
-  return eager.in_use() + max.in_use() + user.in_use();
+  return eager.in_use() + max.in_use() + user.in_use() + relief.in_use();
 }
 
 std::size_t fragment_pools::allocated_bytes() const noexcept {
   std::size_t total = 0;
-  for (const fragment_pool* pool : {&eager, &max, &receive, &reserve}) {
+  for (const fragment_pool* pool : {&eager, &max, &receive, &reserve, &relief}) {
     total += pool->allocated() * pool->fragment_bytes();
   }
   return total;

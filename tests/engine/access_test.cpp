@@ -167,6 +167,34 @@ TEST_CASE("every byte is in place when a write's notification arrives, even unde
   }
 }
 
+TEST_CASE("a write whose notification waits for credit can be cancelled") {
+  two_engines pair{smallest_legal()};
+  const region lent = pair.far->allocate(100);
+  const grant made = lent.grant(pair.b, access::write);
+  const bytes filler(16 * kib);
+  for (int count = 0; count < 10; ++count) send(pair.a, 1, filler);
+  const bytes data = pattern(100, 1);
+  const pending written = write_all(pair.a, made.handle(), data, notification{2});
+  pair.until([&] { return holds(lent.bytes(), 1); });
+  SUBCASE("before the peer has confirmed it") {}
+  SUBCASE("after") { pair.run_for(20ms); }
+  written.cancel();
+  CHECK(pair.ended(written) == errc::not_notified);
+}
+
+TEST_CASE_FIXTURE(two_engines, "many accesses with the most extents all succeed") {
+  const region lent = far->allocate(1);
+  lent.bytes()[0] = std::byte{7};
+  const grant made = lent.grant(b, access::read);
+  std::vector<extent> many(extents::most);
+  many.back().size = 1;
+  bytes space(18);
+  std::vector<pending> reads;
+  for (std::byte& each : space) reads.push_back(read(a, made.handle(), many, {{&each, 1}}));
+  for (const pending& each : reads) CHECK(ended(each) == success);
+  CHECK(space == bytes(18, std::byte{7}));
+}
+
 TEST_CASE("reads and writes that are pending on a killed peer fail") {
   remote lender{[](remote::stage& on) {
     const region lent = on.local->allocate(mib);

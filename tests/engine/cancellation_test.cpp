@@ -32,6 +32,18 @@ TEST_CASE_FIXTURE(two_engines, "a receive that matched a cancelled send goes bac
   CHECK(finish(younger)->owned.text() == "second");
 }
 
+TEST_CASE_FIXTURE(two_engines, "a receive that goes back stays behind older ones") {
+  const bytes large(mib);
+  const pending offered = send(a, 7, large);
+  settle();
+  const pending older = receive(b, 5);
+  offered.cancel();
+  const pending younger = receive(b, any_tag);
+  send(a, 5, "for the older");
+  CHECK(finish(older)->owned.text() == "for the older");
+  CHECK_FALSE(younger.done());
+}
+
 TEST_CASE_FIXTURE(two_engines, "reading a claimed message that was cancelled says so") {
   const bytes large(mib);
   const pending sent = send(a, 1, large);

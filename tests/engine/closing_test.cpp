@@ -64,6 +64,16 @@ TEST_CASE_FIXTURE(two_engines,
   for (const pending& each : all) CHECK(ended(each) == eof);
 }
 
+TEST_CASE_FIXTURE(two_engines,
+                  "closing a peer with an offer on its way fails no receive for any peer") {
+  const bytes large(mib);
+  const pending unbound = receive(*far, any_tag);
+  const pending closing = close(b);
+  CHECK(ended(send(a, 1, large)) == eof);
+  CHECK(ended(closing) == success);
+  CHECK_FALSE(unbound.done());
+}
+
 TEST_CASE_FIXTURE(two_engines, "a flush waits for the large send before it, and no longer") {
   const bytes large(mib);
   CHECK(ended(flush(a)) == success);

@@ -38,6 +38,7 @@ TEST_CASE_FIXTURE(with_impatient_engine, "a receive for any peer outlives one th
   remote doomed{[](remote::stage& on) {
     const mapping large{64 * mib};
     if (on.next_text(on.other) == "offer") {
+      send(on.other, 9, "older, and unread");
       send(on.other, 1, large.span());
       on.until([&] { return on.other.counters().packets_sent > 8; });
     }
@@ -104,6 +105,25 @@ TEST_CASE_FIXTURE(with_impatient_engine, "a stopped peer delays no other") {
   for (int count = 0; count < 20; ++count) {
     send(echoing, 1, data);
     next_text(echoing);
+  }
+  CHECK_FALSE(watching.done());
+}
+
+TEST_CASE("a stopped peer that holds the whole pool delays no other") {
+  const remote stopping{remote::idle, options{}};
+  const remote healthy{remote::echo, options{}};
+  loop here;
+  const engine local{here.io.get_executor(),
+                     options{.eager_pool_bytes = 2 * kib, .max_pool_bytes = 512 * kib}};
+  const peer stuck = here.finish(connect(local, stopping.address()))->connected;
+  const peer echoing = here.finish(connect(local, healthy.address()))->connected;
+  stopping.stop();
+  const bytes data(16 * kib);
+  for (int count = 0; count < 10; ++count) send(stuck, 1, data);
+  const pending watching = wait_closed(stuck);
+  for (int count = 0; count < 20; ++count) {
+    send(echoing, 1, data);
+    here.next_text(echoing);
   }
   CHECK_FALSE(watching.done());
 }

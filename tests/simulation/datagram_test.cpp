@@ -128,6 +128,19 @@ TEST_CASE_FIXTURE(datagram_world, "half-finished handshakes are bounded in numbe
   CHECK_FALSE(server.core().networks.greeting());
 }
 
+TEST_CASE_FIXTURE(datagram_world, "a fin with no closing before it is a violation") {
+  const auto [a, b] = join(add(), add());
+  air.filter = [](std::uint16_t /*port*/, bytes& packet) {
+    if (kind_of(packet) != packet_kind::frames) return true;
+    packet.resize(transport::header_bytes + 1);
+    packet.back() = static_cast<std::byte>(detail::frame_type::fin);
+    transport::seal_packet(packet, datagram_traits);
+    return true;
+  };
+  send(a, 1, "");
+  CHECK(ended(receive(b, 1)) == errc::protocol_violation);
+}
+
 TEST_CASE_FIXTURE(datagram_world, "another wire version is refused by name") {
   const listener port = add().listen();
   air.filter = [](std::uint16_t /*port*/, bytes& packet) {

@@ -72,6 +72,9 @@ const char* describe(errc error) {
       return "the local buffers and the remote extents differ in total size";
     case errc::too_many_extents:
       return "the access has too many extents; split it into several of at most 262,144";
+    case errc::not_notified:
+      return "the bytes were written, but the write was cancelled while its notification waited "
+             "for credit";
     case errc::locked_memory_limit:
       return "the memory cannot be registered, most likely because of the locked-memory limit; "
              "raise it with `ulimit -l`";

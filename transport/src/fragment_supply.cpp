@@ -12,8 +12,14 @@ bool fragment_supply::reserve(std::size_t count) noexcept {
   if (!fits(packet_bytes_, count * pools_.max.fragment_bytes())) return false;
   if (!max_line_.within_share()) return false;
   max_line_.asked = true;
-  if (!pools_.max.admit(max_line_, count)) return false;
-  for (; count > 0; --count) reserved_.push_back(*count_taken(pools_.max.take()));
+  const bool admitted = pools_.max.admit(max_line_, count);
+  if (admitted) relieved_ = false;
+  if (!admitted) {
+    if (!relieved_ || max_line_.held > 0 || !pools_.relief.ensure_free(count)) return false;
+    pools_.max.leave(max_line_);
+  }
+  memory::fragment_pool& from = admitted ? pools_.max : pools_.relief;
+  for (; count > 0; --count) reserved_.push_back(*count_taken(from.take()));
   return true;
 }
 

@@ -33,6 +33,14 @@ class fragment_supply {
   void on_filled(memory::fragment& filled) noexcept;
   void give_back(memory::fragment& used) noexcept;
 
+  /// Whether it is in line for a max fragment, with none of its own on the way back.
+  [[nodiscard]] bool empty_handed() const noexcept {
+    return max_line_.linked() && max_line_.held == 0;
+  }
+  /// The line has not moved, so stalled peers must hold the pool. Until it serves this peer again,
+  /// one request at a time is met from beyond its cap.
+  void relieve() noexcept { relieved_ = true; }
+
   /// Gives up any place in line that was not asked for again since the last call.
   void end_turn() noexcept;
 
@@ -84,6 +92,7 @@ class fragment_supply {
   std::size_t packet_bytes_ = 0;
   std::size_t user_bytes_ = 0;
   std::size_t taken_since_pressure_ = 0;
+  bool relieved_ = false;
   bool holds_reserve_ = false;
 };
 

@@ -14,6 +14,8 @@ using memory::fragment_class;
 
 // On a lossless link an unsolicited acknowledgement only frees the sender's fragments.
 constexpr duration lossless_acknowledgement_delay = 5ms;
+// A live peer gives its fragments back sooner than this.
+constexpr duration longest_wait_in_line = 20ms;
 // Nothing tells when a link that had no room has some again.
 constexpr duration retry_delay = 100us;
 // More would only queue in the provider, ahead of small messages, and lengthen its polls.
@@ -207,7 +209,11 @@ bool packet_session::take_frames(fragment& arrived, const packet& parsed) {
   const bool lossless = traits_.lossless;
   const std::size_t held_bytes = pools_.reordering * pools_.receive.fragment_bytes();
   const bool may_wait = !lossless && held_bytes < shared().settings.reorder_bytes;
-  const auto outcome = incoming_.add(arrived, parsed, may_wait);
+  // A lossless link waits while packets lie unread. A lossy one has to lose the next.
+  const std::size_t most_unread = 8 + (largest_packet_bytes / traits_.packet_bytes);
+  const auto outcome = lossless || incoming_.unread() < most_unread
+                           ? incoming_.add(arrived, parsed, may_wait)
+                           : receive_queue::outcome::refused;
 
   if (outcome == receive_queue::outcome::in_order) {
     const duration delay = lossless ? lossless_acknowledgement_delay : lossy_acknowledgement_delay;
@@ -241,6 +247,8 @@ bool packet_session::take_acknowledgement(std::uint32_t peer_expects,
 
 void packet_session::end_turn() {
   supply_.end_turn();
+  supply_.empty_handed() ? shared().timers.expire_within(relief_timer_, longest_wait_in_line)
+                         : relief_timer_.cancel();
   if (finishing_ && acknowledged() == sent()) end({});
   if (!line_) return;
   transmit();
@@ -258,6 +266,11 @@ void packet_session::finish() {
 
 void packet_session::on_alarm() {
   outgoing_.on_deadline(shared().timers.now());
+  notify();
+}
+
+void packet_session::on_long_wait() {
+  supply_.relieve();
   notify();
 }
 
@@ -314,6 +327,7 @@ void packet_session::on_end() noexcept {
   }
   detach();
   alarm_.cancel();
+  relief_timer_.cancel();
   incoming_.drop_waiting();
 
   send_queue::fragment_list unsent;

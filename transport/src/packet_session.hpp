@@ -69,6 +69,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
   bool post_packet(memory::fragment& outgoing, packet_kind kind, bool ask);
   void send_signal();
   void on_alarm();
+  void on_long_wait();
 
   switchboard& board_;
   memory::fragment_pools& pools_;
@@ -91,6 +92,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
 
   std::error_code broke_with_ = std::make_error_code(std::errc::connection_reset);
   session_counters counters_;
+  timer relief_timer_ = timer::calling<&packet_session::on_long_wait>(this);
   timer alarm_ = timer::calling<&packet_session::on_alarm>(this);
 };
 

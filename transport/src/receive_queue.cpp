@@ -46,6 +46,7 @@ std::span<const std::byte> receive_queue::next() noexcept {
   if (reading_ != nullptr) reading_->release();
   reading_ = readable_.pop_front();
   if (reading_ == nullptr) return {};
+  ++next_to_read_;
   return reading_->bytes().subspan(header_bytes);
 }
 

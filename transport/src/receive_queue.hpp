@@ -34,6 +34,8 @@ class receive_queue {
   /// Releases the packets that wait for an earlier one, which will never come.
   void drop_waiting() noexcept;
 
+  /// How many packets `next` could return now.
+  [[nodiscard]] std::size_t unread() const noexcept { return seen_.expected() - next_to_read_; }
   [[nodiscard]] const sequence_tracker& seen() const noexcept { return seen_; }
 
  private:
@@ -41,6 +43,7 @@ class receive_queue {
   sequence_tracker seen_{first_sequence, most_ranges};
   memory::intrusive_list<memory::fragment> waiting_;  // By sequence number.
   memory::intrusive_list<memory::fragment> readable_;
+  std::uint64_t next_to_read_ = first_sequence;
   memory::fragment* reading_ = nullptr;
 };
 

@@ -94,7 +94,8 @@ class peer : public receiver {
                         std::forward<Token>(token));
   }
 
-  /// And then sends `notice`, if the write succeeded.
+  /// And then sends `notice`, if the write succeeded. Cancelling it while that waits for credit
+  /// gives `errc::not_notified`.
   template <const_buffers Buffers, class Token>
   auto async_write(const remote_handle& granted, extents remote, const Buffers& local,
                    notification notice, Token&& token) const {

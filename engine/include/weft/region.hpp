@@ -15,8 +15,9 @@ namespace weft {
 /// Parts of a region, lent to one peer. The lending application takes no part in an access; its
 /// engine checks each against the grant.
 ///
-/// Destroying it, on any thread, revokes it without waiting: no access starts after that, a read
-/// under way fails, and a write under way runs to its end, for which the region stays.
+/// Use and destroy it on the engine's executor. Destroying it revokes it without waiting: no access
+/// starts after that, a read under way fails, and a write under way runs to its end, for which the
+/// region stays.
 class grant {
  public:
   grant() noexcept = default;
@@ -45,9 +46,10 @@ class grant {
 /// Memory that is registered once, so that any part of it moves with no new registration, and that
 /// can be lent to peers.
 ///
-/// Destroying it, on any thread, drops its grants. Memory that the engine allocated stays until the
-/// operations and accesses that use it have ended. The application's own memory cannot stay, so a
-/// peer that is still accessing it is disconnected; `async_release` waits instead.
+/// Use and destroy it on the engine's executor. Destroying it drops its grants. Memory that the
+/// engine allocated stays until the operations and accesses that use it have ended. The
+/// application's own memory cannot stay, so a peer that is still accessing it is disconnected;
+/// `async_release` waits instead.
 class region {
  public:
   region() noexcept = default;

@@ -38,6 +38,7 @@ enum class errc {
   stale_handle,   ///< The handle is from another engine, or an earlier life of this one.
   size_mismatch,  ///< The local buffers and the remote extents differ in total size.
   too_many_extents,
+  not_notified,  ///< A write was cancelled with its bytes in place, but its notification unsent.
   locked_memory_limit,
 };
 

@@ -42,6 +42,8 @@ class fragment_pool {
   [[nodiscard]] fragment* take() noexcept;
   void release(fragment& used) noexcept;
 
+  /// True if the next `count` calls of `take` will succeed, whoever is waiting.
+  [[nodiscard]] bool ensure_free(std::size_t count) noexcept;
   /// True if it is `waiter`'s turn and the next `count` calls of `take` will succeed. Otherwise
   /// `waiter` joins the line, or keeps its place in it.
   [[nodiscard]] bool admit(fragment_waiter& waiter, std::size_t count) noexcept;
@@ -60,7 +62,6 @@ class fragment_pool {
     std::unique_ptr<fragment[]> fragments;
   };
 
-  bool ensure_free(std::size_t count) noexcept;
   bool grow() noexcept;
   void call_next() noexcept;
 
@@ -85,8 +86,8 @@ struct fragment_pools {
   /// Of an eager or reserve fragment, unless whole packets are smaller.
   static constexpr std::size_t small_packet_bytes = 2048;
 
-  /// The receive and reserve pools have no cap of their own: their holders each take a bounded
-  /// number, so that no peer can leave another without.
+  /// The receive, reserve and relief pools have no cap of their own: their holders each take a
+  /// bounded number, so that no peer can leave another without.
   fragment_pools(std::size_t packet_bytes, const limits& caps, registrar& device) noexcept;
 
   [[nodiscard]] std::size_t fragments_in_use() const noexcept;
@@ -97,6 +98,7 @@ struct fragment_pools {
   fragment_pool user;
   fragment_pool receive;
   fragment_pool reserve;
+  fragment_pool relief;  ///< Max fragments for peers that stalled ones have left without.
 
   /// How many of the receive fragments in use hold a packet that waits for an earlier one.
   std::size_t reordering = 0;
