@@ -143,7 +143,7 @@ bool frame_reader::take_in_place(inbound_lane& lane, match wanted, const buffer_
   const std::size_t length = frame_bytes<message_frame> + frame.size;
   if (frame.channel != lane.channel || !wanted.accepts(frame.tag) || frame.size > space.size ||
       length > rest_.size() || !lane.window.covers(cost_of(frame.size)) ||
-      !lane.void_offers.empty() || lane.oldest_receive_for(frame.tag) != nullptr) {
+      !lane.void_offers.empty() || lane.wanted_by_a_receive(frame.tag)) {
     return false;
   }
   tag = frame.tag;

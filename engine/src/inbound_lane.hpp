@@ -22,6 +22,9 @@ struct inbound_lane : memory::list_hook<> {
         writer_{writer},
         backed_up_bytes_{window_bytes / 8} {}
 
+  [[nodiscard]] bool wanted_by_a_receive(std::uint64_t tag) {
+    return !(own.receives.empty() && shared.receives.empty()) && oldest_receive_for(tag) != nullptr;
+  }
   /// Of those for this peer and those for any. Null if there is none.
   [[nodiscard]] receive_operation* oldest_receive_for(std::uint64_t tag) {
     receive_operation* bound = own.receives.oldest_for(tag);

@@ -54,10 +54,11 @@ struct alignas(16) waiting_message : memory::keyed_hooks<of_peer>,
 /// The receives that wait on one channel, of one peer or of any.
 class posted_receives {
  public:
-  [[nodiscard]] bool empty() const noexcept { return exact_.empty() && masked_.empty(); }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
   void push_back(receive_operation& waiting) noexcept {
     waiting.posted_in = this;
+    ++size_;
     waiting.wanted().exact() ? exact_.push_back(waiting) : masked_.push_back(waiting);
   }
 
@@ -65,12 +66,14 @@ class posted_receives {
   void put_back(receive_operation& waiting) {
     const auto younger = [&](const receive_operation& other) { return other.rank > waiting.rank; };
     waiting.posted_in = this;
+    ++size_;
     waiting.wanted().exact() ? exact_.insert_before_first(waiting, younger)
                              : masked_.insert_before_first(waiting, younger);
   }
 
   static void remove(receive_operation& waiting) noexcept {
     posted_receives& home = *std::exchange(waiting.posted_in, nullptr);
+    --home.size_;
     waiting.wanted().exact() ? home.exact_.erase(waiting)
                              : memory::unlink<memory::in_order<receive_operation>>(waiting);
   }
@@ -98,6 +101,7 @@ class posted_receives {
 
   exact_queue exact_;
   exact_queue::ordered_list masked_;
+  std::size_t size_ = 0;
 };
 
 /// No message in it matches any receive in it.

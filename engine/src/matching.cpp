@@ -67,14 +67,14 @@ struct attempt {
     return nullptr;
   }
 
-  [[gnu::noinline]] connection* from(connection& source, inbound_lane& lane) const {
+  connection* from(connection& source, inbound_lane& lane) const {
     if (waiting_message* stored = lane.own.oldest_matching(wanted)) return take(*stored);
     connection* found = read(source, lane);
     if (found == nullptr && lane.own.oldest_matching(wanted) == nullptr) error = source.in.ending();
     return found;
   }
 
-  [[gnu::noinline]] connection* from_any(core& engine, std::uint16_t channel) const {
+  connection* from_any(core& engine, std::uint16_t channel) const {
     if (waiting_message* stored = engine.any_peer(channel).oldest_matching(wanted)) {
       return take(*stored);
     }
@@ -84,6 +84,15 @@ struct attempt {
     return nullptr;
   }
 };
+
+[[gnu::noinline]] connection* search(const handle& target, std::uint64_t tag, std::uint64_t mask,
+                                     const buffer_list& space, found_message& got,
+                                     std::error_code& error) {
+  const attempt tried{{tag, mask}, space, got, error};
+  connection* const bound = target.held->leased;
+  return bound != nullptr ? tried.from(*bound, bound->in.lane(target.channel))
+                          : tried.from_any(core::of(target), target.channel);
+}
 
 // The usual case under load: nothing is stored, and the message is the one that a reader is at.
 // Returns its connection, or null.
@@ -172,17 +181,12 @@ void discard(waiting_message& claimed) {
     return false;
   }
   error = engine.success;
-  connection* const bound = target.held->leased;
   connection* found = take_in_place(target, {tag, mask}, space, got.tag, got.size);
-  if (found == nullptr) {
-    const attempt tried{{tag, mask}, space, got, error};
-    found = bound != nullptr ? tried.from(*bound, bound->in.lane(target.channel))
-                             : tried.from_any(engine, target.channel);
-    if (found == nullptr) return false;
-  }
+  if (found == nullptr) found = search(target, tag, mask, space, got, error);
+  if (found == nullptr) return false;
   // A loop of these may not end the turn for a long time, and its sender must not wait for credit.
   if (found->writer.has_backlog()) found->writer.flush();
-  if (bound == nullptr) got.source = found->lease();
+  if (target.held->leased == nullptr) got.source = found->lease();
   return true;
 }
 

@@ -138,15 +138,15 @@ struct receipt {
 };
 
 template <mutable_buffers Buffers>
-inline std::optional<receipt> receiver::try_receive(match wanted, const Buffers& space,
-                                                    std::error_code& error) const {
+[[gnu::always_inline]] inline std::optional<receipt> receiver::try_receive(
+    match wanted, const Buffers& space, std::error_code& error) const {
   detail::found_message got;
   if (!detail::try_receive(handle_.checked(), wanted.tag, wanted.mask,
                            detail::flattened{space}.list(), got, error)) {
     return std::nullopt;
   }
-  return receipt{got.tag, got.size,
-                 peer{{got.source ? got.source : handle_.held, handle_.channel}}};
+  if (!got.source) got.source = handle_.held;
+  return receipt{got.tag, got.size, peer{{std::move(got.source), handle_.channel}}};
 }
 
 inline std::tuple<receipt> detail::buffer_receive::take_results() noexcept {

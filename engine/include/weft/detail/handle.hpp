@@ -59,7 +59,7 @@ class lease_ptr {
     std::swap(held_, other.held_);
     return *this;
   }
-  ~lease_ptr() {
+  [[gnu::always_inline]] ~lease_ptr() {
     if (held_ != nullptr && add(SIZE_MAX) == 0) end(*held_);
   }
 
