@@ -93,7 +93,7 @@ library_info info() {
                       .libfabric_version = transport::libfabric_version(),
                       .transports = {}};
   for (const transport::availability& each : transport::survey()) {
-    result.transports.push_back({each.scheme, each.usable, each.detail});
+    result.transports.push_back({each.scheme, each.usable, each.detail, each.named});
   }
   return result;
 }

@@ -16,7 +16,8 @@ const bool over_ip = transport_under_test() != "shm";
 
 std::string at_host(const std::string& host) { return transport_under_test() + "://" + host; }
 
-TEST_CASE("connecting before the server exists is refused, and works after") {
+TEST_CASE("connecting before the server exists is refused, and works after" *
+          doctest::skip(!tells_of_refusal())) {
   loop here;
   const engine client{here.io.get_executor()};
   engine server{here.io.get_executor(), options{}};

@@ -4,7 +4,6 @@ namespace weft::test {
 namespace {
 
 const bool has_packets = transport_under_test() != "shm";
-const bool has_connections = transport_under_test().ends_with("tcp");
 
 // Both ways at once, small and large mixed.
 void exchange(two_engines& pair, std::uint64_t count, std::size_t large) {
@@ -30,7 +29,7 @@ void exchange(two_engines& pair, std::uint64_t count, std::size_t large) {
   CHECK(pair.ended(receive(pair.b, any_tag)) == eof);
 }
 
-TEST_CASE("traffic goes on through reset after reset" * doctest::skip(!has_connections)) {
+TEST_CASE("traffic goes on through reset after reset" * doctest::skip(!has_connections())) {
   two_engines pair{options{.faults = {.reset = 0.02, .seed = 1}},
                    options{.faults = {.reset = 0.02, .seed = 2}}};
   exchange(pair, 900, 3 * mib);
@@ -38,7 +37,7 @@ TEST_CASE("traffic goes on through reset after reset" * doctest::skip(!has_conne
 }
 
 TEST_CASE("a resumed connection must prove the secret, and finds a closed listener's port" *
-          doctest::skip(!has_connections)) {
+          doctest::skip(!has_connections())) {
   two_engines pair{options{.secret = "s", .faults = {.reset = 0.1}}};
   pair.port = {};
   exchange(pair, 90, mib);

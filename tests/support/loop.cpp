@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -14,6 +15,16 @@ std::string transport_under_test() {
   const char* chosen = std::getenv("WEFT_TEST_TRANSPORT");  // NOLINT(concurrency-mt-unsafe)
   return chosen != nullptr ? chosen : "tcp";
 }
+
+bool has_connections() {
+  const std::string scheme = transport_under_test();
+  if (!scheme.starts_with("ofi+")) return scheme == "tcp";
+  return std::ranges::any_of(info().transports, [&](const transport_info& each) {
+    return each.scheme == scheme && each.detail.find("FI_EP_MSG") != std::string::npos;
+  });
+}
+
+bool tells_of_refusal() { return !transport_under_test().starts_with("ofi+") || has_connections(); }
 
 std::string fresh_address() {
   static int count = 0;

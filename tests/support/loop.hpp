@@ -14,6 +14,11 @@ namespace weft::test {
 
 /// The scheme in WEFT_TEST_TRANSPORT, or else tcp.
 [[nodiscard]] std::string transport_under_test();
+/// Whether its peers each have a connection, which can be refused or reset. An ofi+ provider has
+/// if it is used on FI_EP_MSG.
+[[nodiscard]] bool has_connections();
+/// Whether dialling an address where nobody listens is refused. Otherwise it times out.
+[[nodiscard]] bool tells_of_refusal();
 /// Where to listen on it, on this host alone and apart from any other test.
 [[nodiscard]] std::string fresh_address();
 

@@ -6,12 +6,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <stdexcept>
 #include <system_error>
 
 #include <fmt/format.h>
+
+#include <weft/info.hpp>
 
 #include "failure.hpp"
 #include "server.hpp"
@@ -24,8 +27,14 @@ int checked(int result, const std::string& what) {
   return result;
 }
 
+// A provider that names its own endpoints takes no host.
 std::string local_address(const std::string& transport) {
-  return transport == "shm" ? "shm://" : fmt::format("{}://127.0.0.1:0", transport);
+  const auto names_itself = [&](const transport_info& each) {
+    return each.scheme == transport && each.named;
+  };
+  const bool named = transport == "shm" || (transport.starts_with("ofi+") &&
+                                            std::ranges::any_of(info().transports, names_itself));
+  return transport + (named ? "://" : "://127.0.0.1:0");
 }
 
 // Writes one line to `pipe`: an exit status as a digit, then the bound address or the failure.

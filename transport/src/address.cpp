@@ -34,6 +34,11 @@ bool is_host_name(std::string_view host) {
          host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-._") == std::string::npos;
 }
 
+bool is_endpoint_name(std::string_view digits) {
+  return digits.size() % 2 == 0 && digits.size() <= address::longest_endpoint_name_digits &&
+         digits.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos;
+}
+
 }  // namespace
 
 address address::parse(std::string_view text) {
@@ -54,6 +59,12 @@ address address::parse(std::string_view text) {
     if (rest.size() > longest_name || !(rest.empty() || is_host_name(result.host))) {
       throw malformed("needs a name of up to 80 letters, digits, dots, dashes and underscores");
     }
+    return result;
+  }
+
+  if (result.scheme.starts_with(provider_prefix) && is_endpoint_name(rest)) {
+    result.host = lower_case(rest);
+    result.names_endpoint = true;
     return result;
   }
 
@@ -85,7 +96,7 @@ std::string address::to_string() const {
 bool address::needs_lookup() const { return !is_named() && !socket_address::from(*this); }
 
 bool address::is_loopback() const {
-  if (scheme == "shm") return true;
+  if (is_named()) return scheme == "shm" || scheme == "ofi+shm";
   const auto numeric = socket_address::from(*this);
   return numeric && numeric->is_loopback();
 }

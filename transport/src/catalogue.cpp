@@ -8,6 +8,8 @@
 
 #include "fabric/connected_link.hpp"
 #include "fabric/connectionless_link.hpp"
+#include "fabric/endpoint_name.hpp"
+#include "fabric/guarantees.hpp"
 #include "fabric/provider.hpp"
 #include "packet_network.hpp"
 #include "ring/ring_network.hpp"
@@ -18,39 +20,72 @@ namespace {
 struct fabric_transport {
   std::string_view scheme;
   fabric::owned_info (*find_provider)();
-  std::unique_ptr<link> (*open_link)(fabric::owned_info, environment&, descriptor_set&);
 };
 
 constexpr std::array fabric_transports{
-    fabric_transport{"tcp", fabric::find_tcp_provider, fabric::open_connected_link},
-    fabric_transport{"udp", fabric::find_udp_provider, fabric::open_connectionless_link},
+    fabric_transport{"tcp", fabric::find_tcp_provider},
+    fabric_transport{"udp", fabric::find_udp_provider},
 };
+
+// libfabric would read an empty name, or one with a caret, as leave to choose for itself.
+bool is_provider_name(std::string_view name) {
+  return !name.empty() && !name.starts_with(';') &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-;") == std::string::npos;
+}
+
+fabric::owned_info provider_for(const first_use& first) {
+  const std::string& scheme = first.where.scheme;
+  const auto* known = std::ranges::find(fabric_transports, scheme, &fabric_transport::scheme);
+  if (known != fabric_transports.end()) return known->find_provider();
+  if (scheme.starts_with(address::provider_prefix)) {
+    const std::string name = scheme.substr(address::provider_prefix.size());
+    if (is_provider_name(name)) return fabric::find_provider(name, first);
+  }
+  throw std::system_error{errc::unknown_transport, quoted(scheme)};
+}
+
+std::string description_of(const fi_info& provider) {
+  const std::string_view broken = fabric::broken_promises(provider);
+  return fmt::format("{} on {}, {}, {}{}{}", provider.fabric_attr->prov_name,
+                     provider.ep_attr->type == FI_EP_MSG ? "FI_EP_MSG" : "FI_EP_RDM",
+                     fabric::traits_of(provider).direct ? "with RMA" : "through packets",
+                     fabric::speaks_ip(provider) ? "at host:port" : "at a name of its own",
+                     broken.empty() ? "" : "; ", broken);
+}
+
+template <class Find, class Describe>
+availability availability_of(const std::string& scheme, Find find, Describe describe) try {
+  const fabric::owned_info provider = find();
+  return {scheme, true, describe(*provider), !fabric::speaks_ip(*provider)};
+} catch (const std::system_error& failure) {
+  return {scheme, false, failure.what()};
+}
 
 }  // namespace
 
 std::unique_ptr<network> open_network(const first_use& first, environment& shared,
                                       descriptor_set& wakers) {
-  const std::string& scheme = first.where.scheme;
-  if (scheme == "shm") return ring::open_ring_network(shared, wakers);
-  const auto* known = std::ranges::find(fabric_transports, scheme, &fabric_transport::scheme);
-  if (known == fabric_transports.end()) {
-    throw std::system_error{errc::unknown_transport, quoted(scheme)};
-  }
-  return std::make_unique<packet_network>(shared,
-                                          known->open_link(known->find_provider(), shared, wakers));
+  if (first.where.scheme == "shm") return ring::open_ring_network(shared, wakers);
+  fabric::owned_info provider = provider_for(first);
+  const auto open_link = provider->ep_attr->type == FI_EP_MSG ? fabric::open_connected_link
+                                                              : fabric::open_connectionless_link;
+  return std::make_unique<packet_network>(shared, open_link(std::move(provider), shared, wakers));
 }
 
 std::vector<availability> survey() {
-  std::vector<availability> result{{"shm", true, "weft's own ring, for one user on one host"}};
+  std::vector<availability> result{
+      {"shm", true, "weft's own ring, for one user on one host", true}};
   for (const fabric_transport& each : fabric_transports) {
-    availability& entry = result.emplace_back(std::string{each.scheme});
-    try {
-      const fabric::owned_info provider = each.find_provider();
-      entry.usable = true;
-      entry.detail = fmt::format("libfabric's {} provider", provider->fabric_attr->prov_name);
-    } catch (const std::system_error& failure) {
-      entry.detail = failure.what();
-    }
+    result.push_back(
+        availability_of(std::string{each.scheme}, each.find_provider, [](const fi_info& provider) {
+          return fmt::format("libfabric's {} provider", provider.fabric_attr->prov_name);
+        }));
+  }
+  if (libfabric_version().empty()) return result;
+  for (const std::string& name : fabric::provider_names()) {
+    result.push_back(availability_of(
+        fmt::format("{}{}", address::provider_prefix, name),
+        [&] { return fabric::describe_provider(name); }, description_of));
   }
   return result;
 }

@@ -10,6 +10,7 @@ struct transport_info {
   std::string scheme;
   bool usable = false;
   std::string detail;  ///< What carries it, or why it cannot be used.
+  bool named = false;  ///< It takes no host and port: listen on `scheme://`.
 };
 
 struct library_info {

@@ -5,12 +5,11 @@
 #include <vector>
 
 #include <rdma/fi_cm.h>
-#include <rdma/fi_endpoint.h>
-#include <rdma/fi_rma.h>
 
 #include <weft/serial/record.hpp>
 
-#include "domain.hpp"
+#include "endpoint.hpp"
+#include "endpoint_name.hpp"
 #include "event_queue.hpp"
 #include "provider.hpp"
 
@@ -31,8 +30,12 @@ constexpr duration quiet_spell = 1ms;
 
 class connection final : public path {
  public:
-  connection(domain& home, std::size_t& count, path_token token) noexcept
-      : home_{home}, count_{count}, token_{token} {
+  connection(domain& home, fi_info& info, std::size_t& count, path_token token)
+      : end{home, open_object<fid_ep>(
+                      "fi_endpoint",
+                      [&](fid_ep** out) { return fi_endpoint(home.handle(), &info, out, this); })},
+        count_{count},
+        token_{token} {
     ++count_;
   }
   connection(const connection&) = delete;
@@ -40,40 +43,21 @@ class connection final : public path {
 
   ~connection() override {
     // A forked child may hold the socket too, so closing it would not be enough.
-    if (endpoint) fi_shutdown(endpoint.get(), 0);
-    endpoint.reset();
-    home_.abandon(posted_);
+    fi_shutdown(end.get(), 0);
     --count_;
   }
 
-  bool send(memory::fragment& outgoing) override {
-    const auto bytes = outgoing.bytes();
-    const auto start = [&](void* context) {
-      if (outgoing.kind != memory::fragment_class::user) {
-        return fi_send(endpoint.get(), bytes.data(), bytes.size(), outgoing.descriptor,
-                       FI_ADDR_UNSPEC, context);
-      }
-      return fi_write(endpoint.get(), bytes.data(), bytes.size(), outgoing.descriptor,
-                      FI_ADDR_UNSPEC, outgoing.target.address, outgoing.target.key, context);
-    };
-    return home_.post(outgoing, posted_, start) == 0;
-  }
-
-  void inject(std::span<const std::byte> packet) noexcept override {
-    home_.send_copy(*endpoint, FI_ADDR_UNSPEC, packet, posted_);
-  }
-
-  void sever() noexcept override { fi_shutdown(endpoint.get(), 0); }
+  bool send(memory::fragment& outgoing) override { return end.send(outgoing) == 0; }
+  void inject(std::span<const std::byte> packet) noexcept override { end.send_copy(packet); }
+  void sever() noexcept override { fi_shutdown(end.get(), 0); }
 
   [[nodiscard]] path_token token() const noexcept { return token_; }
 
-  owned<fid_ep> endpoint;
+  endpoint end;
 
  private:
-  domain& home_;
   std::size_t& count_;
   path_token token_;
-  ticket_list posted_;
 };
 
 // Each port has a fabric to itself. The TCP providers keep polling connections that have not sent
@@ -88,7 +72,7 @@ class passive_port final : public port {
     });
     must(fi_pep_bind(endpoint.get(), events.id(), 0), "fi_pep_bind");
     must(fi_listen(endpoint.get()), local.to_string());
-    bound_ = name_of(endpoint->fid).to_address(local.scheme);
+    bound_ = endpoint_name::of(endpoint->fid, provider).to_address(local.scheme);
   }
   passive_port(const passive_port&) = delete;
   passive_port& operator=(const passive_port&) = delete;
@@ -118,36 +102,26 @@ class passive_port final : public port {
 class connected_link final : public domain {
  public:
   connected_link(owned_info chosen, environment& of_engine, descriptor_set& wakers)
-      : domain{std::move(chosen),
-               {.packet_bytes = largest_packet_bytes,
-                .lossless = true,
-                .intact = true,
-                .direct = true},
-               of_engine,
-               wakers},
+      : domain{std::move(chosen), of_engine, wakers},
         wakers_{wakers},
-        events_{waits()} {
-    receives_ = open_object<fid_ep>("fi_srx_context", [&](fid_ep** out) {
-      return fi_srx_context(handle(), provider().rx_attr, out, nullptr);
-    });
-  }
-
-  ~connected_link() override {
-    receives_.reset();
-    abandon(posted_receives_);
-  }
+        events_{waits()},
+        receives_{*this, open_object<fid_ep>("fi_srx_context", [&](fid_ep** out) {
+                    return fi_srx_context(handle(), provider().rx_attr, out, nullptr);
+                  })} {}
 
   std::shared_ptr<port> listen(const address& local) override {
+    check_form(provider(), local);
     auto opened = std::make_shared<passive_port>(provider(), local, wakers_);
     ports_.push_back(opened);
     return opened;
   }
 
   std::unique_ptr<path> dial(const address& remote, path_token token) override {
+    check_form(provider(), remote);
     const socket_address target = numeric(remote);
     auto dialled = open_connection(*aimed_at(provider(), target), token);
     const auto data = serial::encoded(other_end(token));
-    must(fi_connect(dialled->endpoint.get(), target.data(), data.data(), data.size()),
+    must(fi_connect(dialled->end.get(), target.data(), data.data(), data.size()),
          remote.to_string());
     return dialled;
   }
@@ -172,15 +146,10 @@ class connected_link final : public domain {
 
  private:
   std::unique_ptr<connection> open_connection(fi_info& info, path_token token) {
-    auto opened = std::make_unique<connection>(*this, paths_, token);
-    opened->endpoint = open_object<fid_ep>("fi_endpoint", [&](fid_ep** out) {
-      return fi_endpoint(handle(), &info, out, opened.get());
-    });
-    fid_ep* endpoint = opened->endpoint.get();
-    must(fi_ep_bind(endpoint, events_.id(), 0), "fi_ep_bind");
-    must(fi_ep_bind(endpoint, &receives_->fid, 0), "fi_ep_bind");
-    must(fi_ep_bind(endpoint, completions(), FI_TRANSMIT | FI_RECV), "fi_ep_bind");
-    must(fi_enable(endpoint), "fi_enable");
+    auto opened = std::make_unique<connection>(*this, info, paths_, token);
+    opened->end.bind(*events_.id());
+    opened->end.bind(receives_.get()->fid);
+    opened->end.enable();
     return opened;
   }
 
@@ -195,7 +164,7 @@ class connected_link final : public domain {
   }
 
   void post_receives(std::size_t in_use) {
-    while (receives_in_use() < in_use && post_receive(*receives_, posted_receives_, nullptr)) {
+    while (receives_in_use() < in_use && receives_.post_receive(nullptr)) {
     }
   }
 
@@ -231,7 +200,7 @@ class connected_link final : public domain {
       }
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): rejected below
     }
-    if (accepted && fi_accept(accepted->endpoint.get(), nullptr, 0) == 0) {
+    if (accepted && fi_accept(accepted->end.get(), nullptr, 0) == 0) {
       const path_token token = accepted->token();
       return listener.on_accepted(at, token, std::move(accepted));
     }
@@ -254,8 +223,7 @@ class connected_link final : public domain {
   std::vector<std::weak_ptr<passive_port>> ports_;
   std::size_t paths_ = 0;
 
-  owned<fid_ep> receives_;
-  ticket_list posted_receives_;
+  endpoint receives_;
   bool received_lately_ = false;
   timer quiet_timer_ = timer::calling<&connected_link::on_quiet_timer>(this);
 };

@@ -1,122 +1,118 @@
 #include "connectionless_link.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <rdma/fi_endpoint.h>
-#include <rdma/fi_errno.h>
+#include <fmt/format.h>
 
 #include <weft/error.hpp>
 
 #include "../route_probe.hpp"
-#include "domain.hpp"
+#include "address_book.hpp"
 #include "provider.hpp"
 
 namespace weft::transport::fabric {
 namespace {
 
-// The provider takes one datagram from the socket per poll, so more would only lie idle.
-constexpr std::size_t receives_per_port = 2;
+// The UDP provider takes one datagram from the socket per poll, so more would only lie idle.
+constexpr std::size_t datagram_receives = 2;
+// A reliable one copies what finds no receive. Each peer adds one to these, since it holds one if
+// it stalls mid-packet.
+constexpr std::size_t spare_reliable_receives = 32;
 constexpr std::size_t most_reads_per_poll = 16;
 
 // A refusal comes within a round trip, or never.
 constexpr duration first_look_for_refusal = std::chrono::microseconds{250};
 constexpr unsigned looks_for_refusal = 12;
 
+owned<fid_ep> open_endpoint_at(domain& home, const address& local) {
+  const fi_info& provider = home.provider();
+  if (local.is_named() && !local.host.empty()) {
+    throw std::system_error{
+        errc::bad_address,
+        fmt::format("the provider names its endpoints, so listen on {}://", local.scheme)};
+  }
+  const owned_info info =
+      local.is_named() ? copy_info(&provider) : bound_to(provider, numeric(local));
+  if (provider.addr_format != FI_SOCKADDR && info->addr_format != provider.addr_format) {
+    throw std::system_error{
+        errc::address_not_local,
+        fmt::format("{} is not of the IP version that this engine first used", local.to_string())};
+  }
+  return open_object<fid_ep>(local.to_string(), [&](fid_ep** out) {
+    return fi_endpoint(home.handle(), info.get(), out, nullptr);
+  });
+}
+
 class shared_endpoint final : public port, public memory::list_hook<> {
  public:
-  shared_endpoint(domain& home, const address& local) : home_{home} {
-    const owned_info info = bound_to(home.provider(), numeric(local));
-    fi_av_attr attributes{};
-    attributes.type = FI_AV_TABLE;
-    attributes.count = 64;
-    names_ = open_object<fid_av>("fi_av_open", [&](fid_av** out) {
-      return fi_av_open(home.handle(), &attributes, out, nullptr);
-    });
-    endpoint_ = open_object<fid_ep>(local.to_string(), [&](fid_ep** out) {
-      return fi_endpoint(home.handle(), info.get(), out, nullptr);
-    });
-    must(fi_ep_bind(get(), &names_->fid, 0), "fi_ep_bind");
-    must(fi_ep_bind(get(), home.completions(), FI_TRANSMIT | FI_RECV), "fi_ep_bind");
-    must(fi_enable(get()), "fi_enable");
-    name_ = name_of(endpoint_->fid);
+  shared_endpoint(domain& home, const address& local)
+      : book{home}, end{home, open_endpoint_at(home, local)}, home_{home} {
+    end.bind(book.id());
+    end.enable();
+    name_ = endpoint_name::of(end.get()->fid, home.provider());
     bound_ = name_.to_address(local.scheme);
   }
-  shared_endpoint(const shared_endpoint&) = delete;
-  shared_endpoint& operator=(const shared_endpoint&) = delete;
 
-  ~shared_endpoint() override {
-    endpoint_.reset();
-    home_.abandon(posted_receives_);
-  }
-
-  [[nodiscard]] fid_ep* get() const noexcept { return endpoint_.get(); }
-  [[nodiscard]] fid_av* names() const noexcept { return names_.get(); }
-  [[nodiscard]] const socket_address& name() const noexcept { return name_; }
+  [[nodiscard]] const endpoint_name& name() const noexcept { return name_; }
   [[nodiscard]] address bound() const override { return bound_; }
   std::unique_ptr<path> path_to(const return_address& name) override;
 
   void replenish() {
-    while (receives_ < receives_per_port && home_.post_receive(*get(), posted_receives_, this)) {
-      ++receives_;
-    }
+    const std::size_t wanted =
+        home_.sends_datagrams()
+            ? datagram_receives
+            : std::min(spare_reliable_receives + book.size(), home_.provider().rx_attr->size);
+    while (receives_ < wanted && end.post_receive(this)) ++receives_;
   }
   void on_received() noexcept { --receives_; }
 
+  address_book book;
+  endpoint end;
+
  private:
   domain& home_;
-  owned<fid_av> names_;
-  owned<fid_ep> endpoint_;
-  socket_address name_;
+  endpoint_name name_;
   address bound_;
-  ticket_list posted_receives_;
   std::size_t receives_ = 0;
 };
 
 class named_path : public path {
  public:
-  named_path(std::shared_ptr<shared_endpoint> from, const socket_address& remote,
-             const route_probe& route)
-      : from_{std::move(from)}, packet_limit_{route.datagram_limit()} {
-    if (fi_av_insert(from_->names(), remote.data(), 1, &remote_, 0, nullptr) != 1) {
-      throw std::system_error{errc::bad_address, "nothing can be sent to that host and port"};
-    }
-  }
+  named_path(std::shared_ptr<shared_endpoint> from, const endpoint_name& remote,
+             std::size_t packet_limit)
+      : from_{std::move(from)},
+        remote_{remote},
+        to_{from_->book.enter(remote)},
+        packet_limit_{packet_limit} {}
   named_path(const named_path&) = delete;
   named_path& operator=(const named_path&) = delete;
-  ~named_path() override { fi_av_remove(from_->names(), &remote_, 1, 0); }
+  ~named_path() override { from_->book.leave(remote_); }
 
-  // A packet that the kernel rejects counts as lost.
-  bool send(memory::fragment& outgoing) override { return put(outgoing.bytes()) != -FI_EAGAIN; }
-  void inject(std::span<const std::byte> packet) noexcept override { put(packet); }
+  bool send(memory::fragment& outgoing) override { return to_.send(from_->end, outgoing.bytes()); }
+  void inject(std::span<const std::byte> packet) noexcept override { to_.send(from_->end, packet); }
 
   [[nodiscard]] std::size_t packet_limit() const noexcept override { return packet_limit_; }
-  [[nodiscard]] return_address local_name() const override {
-    return_address name{};
-    std::memcpy(name.data(), from_->name().data(), from_->name().size());
-    return name;
-  }
+  [[nodiscard]] return_address local_name() const override { return from_->name().bytes(); }
 
  private:
-  ssize_t put(std::span<const std::byte> packet) noexcept {
-    return fi_inject(from_->get(), packet.data(), packet.size(), remote_);
-  }
-
   std::shared_ptr<shared_endpoint> from_;
-  fi_addr_t remote_ = FI_ADDR_NOTAVAIL;
+  endpoint_name remote_;
+  destination& to_;
   std::size_t packet_limit_;
 };
 
 std::unique_ptr<path> shared_endpoint::path_to(const return_address& name) try {
-  socket_address remote;
-  std::memcpy(remote.data(), name.data(), name_.size());
-  if (remote.data()->sa_family != name_.data()->sa_family) return nullptr;
+  const auto remote = name_.sibling(name);
+  if (!remote) return nullptr;
+  const std::size_t limit = home_.sends_datagrams()
+                                ? route_probe{remote->as_socket_address()}.datagram_limit()
+                                : SIZE_MAX;
   return std::make_unique<named_path>(std::static_pointer_cast<shared_endpoint>(shared_from_this()),
-                                      remote, route_probe{remote});
+                                      *remote, limit);
 } catch (const std::system_error&) {
   return nullptr;
 }
@@ -127,18 +123,17 @@ struct path_news {
   std::error_code error;  // With none, it has connected.
 };
 
-// Watches for a while whether the remote host says that nothing listens.
+// Watches for a while whether the remote host says that no socket takes its datagrams.
 class dialled_path final : public named_path {
  public:
-  dialled_path(std::shared_ptr<shared_endpoint> from, const socket_address& remote,
+  dialled_path(std::shared_ptr<shared_endpoint> from, const endpoint_name& remote,
                route_probe route, path_token token, std::vector<path_news>& news,
                timer_queue& timers)
-      : named_path{std::move(from), remote, route},
+      : named_path{std::move(from), remote, route.datagram_limit()},
         route_{std::move(route)},
         token_{token},
         news_{news},
         timers_{timers} {
-    news_.push_back({token_, {}});
     route_->knock();
     timers_.expire_within(watcher_, first_look_for_refusal);
   }
@@ -160,24 +155,31 @@ class dialled_path final : public named_path {
 
 class connectionless_link final : public domain {
  public:
-  connectionless_link(owned_info chosen, std::size_t packet_bytes, environment& of_engine,
-                      descriptor_set& wakers)
-      : domain{std::move(chosen),
-               {.packet_bytes = packet_bytes, .lossless = false, .intact = false, .direct = false},
-               of_engine,
-               wakers} {}
+  connectionless_link(owned_info chosen, environment& of_engine, descriptor_set& wakers)
+      : domain{std::move(chosen), of_engine, wakers} {}
 
-  std::shared_ptr<port> listen(const address& local) override { return open_endpoint(local); }
+  std::shared_ptr<port> listen(const address& local) override {
+    check_form(provider(), local);
+    return open_endpoint(local);
+  }
 
   std::unique_ptr<path> dial(const address& remote, path_token token) override {
-    const socket_address target = numeric(remote);
-    route_probe route{target};
-    const address source = route.source().to_address(remote.scheme);
-    std::weak_ptr<shared_endpoint>& known = sources_[source.host];
-    auto from = known.lock();
-    if (!from) known = from = open_endpoint(source);
-    return std::make_unique<dialled_path>(std::move(from), target, std::move(route), token, news_,
-                                          shared().timers);
+    check_form(provider(), remote);
+    std::optional<route_probe> route;
+    if (!remote.is_named()) route.emplace(numeric(remote));
+    auto from = source_at(route ? route->source().to_address(remote.scheme)
+                                : address{.scheme = remote.scheme, .names_endpoint = true});
+    const auto target = from->name().sibling(endpoint_name::from(remote).bytes());
+    if (!target || (remote.is_named() && target->to_address(remote.scheme) != remote)) {
+      throw std::system_error{errc::bad_address, quoted(remote.to_string()) + " names no endpoint"};
+    }
+    std::unique_ptr<path> dialled =
+        route && sends_datagrams()
+            ? std::make_unique<dialled_path>(std::move(from), *target, std::move(*route), token,
+                                             news_, shared().timers)
+            : std::make_unique<named_path>(std::move(from), *target, SIZE_MAX);
+    news_.push_back({token, {}});
+    return dialled;
   }
 
   // A lone packet goes to its handler without the cost of looking for another.
@@ -208,12 +210,23 @@ class connectionless_link final : public domain {
     return opened;
   }
 
+  // A reliable endpoint is costly to open, and may still hold a goodbye when its last path goes.
+  std::shared_ptr<shared_endpoint> source_at(const address& local) {
+    std::weak_ptr<shared_endpoint>& known = sources_[local.host];
+    if (auto open = known.lock()) return open;
+    auto opened = open_endpoint(local);
+    known = opened;
+    if (!sends_datagrams()) kept_open_.push_back(opened);
+    return opened;
+  }
+
   void on_received(port* receiver) noexcept override {
     static_cast<shared_endpoint*>(receiver)->on_received();
   }
 
   memory::intrusive_list<shared_endpoint> endpoints_;
   std::map<std::string, std::weak_ptr<shared_endpoint>> sources_;  // What dialling leaves from.
+  std::vector<std::shared_ptr<shared_endpoint>> kept_open_;
   std::vector<path_news> news_;
   std::size_t streak_ = 0;  // Of polls that found all that they looked for.
 };
@@ -222,9 +235,9 @@ class connectionless_link final : public domain {
 
 std::unique_ptr<link> open_connectionless_link(owned_info provider, environment& shared,
                                                descriptor_set& wakers) {
-  provider->addr_format = FI_SOCKADDR;  // So that one domain serves IPv4 and IPv6.
-  const std::size_t packet_bytes = provider->tx_attr->inject_size;
-  return std::make_unique<connectionless_link>(std::move(provider), packet_bytes, shared, wakers);
+  // So that one domain serves IPv4 and IPv6. Reliable providers compare names at the domain's size.
+  if (provider->ep_attr->type == FI_EP_DGRAM) provider->addr_format = FI_SOCKADDR;
+  return std::make_unique<connectionless_link>(std::move(provider), shared, wakers);
 }
 
 }  // namespace weft::transport::fabric

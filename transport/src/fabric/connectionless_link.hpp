@@ -10,7 +10,7 @@
 
 namespace weft::transport::fabric {
 
-/// A link on FI_EP_DGRAM: an endpoint for each local address, shared by all its paths.
+/// A link on FI_EP_DGRAM or FI_EP_RDM: an endpoint for each local address, shared by all its paths.
 [[nodiscard]] std::unique_ptr<link> open_connectionless_link(owned_info provider,
                                                              environment& shared,
                                                              descriptor_set& wakers);

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
 
 #include <weft/error.hpp>
+
+#include "guarantees.hpp"
 
 namespace weft::transport::fabric {
 namespace {
@@ -14,73 +15,83 @@ namespace {
 constexpr std::size_t queue_entries = 4096;
 constexpr std::size_t completions_per_read = 64;
 constexpr std::size_t most_copies = 4096;
+constexpr int tries_for_a_free_key = 8;
+
+// The peers of a reliable endpoint share its one send queue, and each copy takes a place there.
+std::size_t copies_for(const fi_info& provider) noexcept {
+  if (provider.ep_attr->type != FI_EP_RDM) return most_copies;
+  return std::clamp<std::size_t>(provider.tx_attr->size, 1, most_copies);
+}
+
+std::uint64_t largest_key(const fi_info& provider) noexcept {
+  const std::size_t bytes = provider.domain_attr->mr_key_size;
+  const bool narrow = bytes > 0 && bytes < sizeof(std::uint64_t);
+  return narrow ? (std::uint64_t{1} << (8 * bytes)) - 1 : UINT64_MAX;
+}
 
 }  // namespace
 
-domain::domain(owned_info provider, const link_traits& traits, environment& of_engine,
-               descriptor_set& wakers)
+domain::domain(owned_info provider, environment& of_engine, descriptor_set& wakers)
     : environment_{of_engine},
       provider_{std::move(provider)},
-      traits_{traits},
+      traits_{traits_of(*provider_)},
       waits_{*provider_,
              of_engine.settings.spins ? wait_set::waking::by_clock : wait_set::waking::by_events,
              wakers},
-      pools_{traits.packet_bytes, of_engine.settings.pools, *this},
-      copies_{memory::fragment_class::reserve, {traits.packet_bytes, most_copies}, *this} {
+      pools_{traits_.packet_bytes, of_engine.settings.pools, *this},
+      copies_{
+          memory::fragment_class::reserve, {traits_.packet_bytes, copies_for(*provider_)}, *this} {
   domain_ = open_object<fid_domain>("fi_domain", [&](fid_domain** out) {
     return fi_domain(waits_.fabric(), provider_.get(), out, nullptr);
   });
   fi_cq_attr attributes{};
   attributes.size = queue_entries;
   attributes.format = FI_CQ_FORMAT_MSG;
-  waits_.include(attributes);
-  queue_ = open_object<fid_cq>(
-      "fi_cq_open", [&](fid_cq** out) { return fi_cq_open(handle(), &attributes, out, nullptr); });
+  queue_ = waits_.open_queue<fid_cq>("fi_cq_open", attributes, [&](fid_cq** out) {
+    return fi_cq_open(handle(), &attributes, out, nullptr);
+  });
+}
+
+owned<fid_mr> domain::open_region(std::span<const std::byte> bytes, memory::access wanted,
+                                  std::error_code& error) {
+  const std::uint64_t rights = FI_SEND | FI_RECV | (traits_.direct ? FI_WRITE : 0) |
+                               (wanted == memory::access::local ? 0 : FI_REMOTE_WRITE);
+  fid_mr* region = nullptr;
+  int result = -FI_ENOKEY;
+  for (int tries = 0; result == -FI_ENOKEY && tries < tries_for_a_free_key; ++tries) {
+    // A key opens its memory to every peer of the domain, so it must not be guessable.
+    const std::uint64_t key = environment_.random.next() & largest_key(*provider_);
+    result = fi_mr_reg(handle(), bytes.data(), bytes.size(), rights, 0, key, 0, &region, nullptr);
+  }
+  if (result == 0) return owned<fid_mr>{region};
+  // Hardware pins what it registers, and these are how the kernel refuses to pin more.
+  error =
+      result == -FI_ENOMEM || result == -FI_EPERM ? errc::locked_memory_limit : error_from(-result);
+  return nullptr;
 }
 
 memory::registration domain::register_memory(std::span<const std::byte> bytes,
                                              memory::access wanted, std::error_code& error) {
-  // A key opens its memory to every peer of the domain, so it must not be guessable.
-  const std::uint64_t key = environment_.random.next();
-  const std::uint64_t rights =
-      FI_SEND | FI_WRITE | (wanted == memory::access::local ? 0 : FI_REMOTE_WRITE) | FI_RECV;
-  fid_mr* region = nullptr;
-  const int result =
-      fi_mr_reg(handle(), bytes.data(), bytes.size(), rights, 0, key, 0, &region, nullptr);
-  if (result != 0) {
-    // Hardware pins what it registers, and these are how the kernel refuses to pin more.
-    error = result == -FI_ENOMEM || result == -FI_EPERM ? errc::locked_memory_limit
-                                                        : error_from(-result);
-    return {};
+  if (binds_regions()) {  // Such a link is not direct, so only its pools ask.
+    auto* slab = new unbound_memory{bytes};
+    return {.handle = {slab, [](void* held) { delete static_cast<unbound_memory*>(held); }},
+            .descriptor = slab};
   }
-  return {.handle = {region, [](void* open) { close_object{}(static_cast<fid_mr*>(open)); }},
-          .descriptor = fi_mr_desc(region),
-          .remote = {.key = fi_mr_key(region), .address = 0}};
+  fid_mr* region = open_region(bytes, wanted, error).release();
+  if (region == nullptr) return {};
+  const auto first_byte = reinterpret_cast<std::uintptr_t>(bytes.data());
+  return {
+      .handle = {region, [](void* open) { close_object{}(static_cast<fid_mr*>(open)); }},
+      .descriptor = fi_mr_desc(region),
+      .remote = {.key = fi_mr_key(region), .address = demands(FI_MR_VIRT_ADDR) ? first_byte : 0}};
 }
 
-void domain::send_copy(fid_ep& endpoint, fi_addr_t to, std::span<const std::byte> packet,
-                       ticket_list& posted) noexcept {
-  if (packet.size() <= provider_->tx_attr->inject_size) {
-    fi_inject(&endpoint, packet.data(), packet.size(), to);
-  } else if (memory::fragment* copy = copies_.take()) {
-    std::ranges::copy(packet, copy->storage.data());
-    const auto start = [&](void* context) {
-      return fi_send(&endpoint, copy->storage.data(), packet.size(), copy->descriptor, to, context);
-    };
-    if (post(*copy, posted, start) != 0) copy->release();
-  }
-}
-
-bool domain::post_receive(fid_ep& endpoint, ticket_list& posted, port* receiver) {
-  memory::fragment* empty = pools_.receive.take();
-  if (empty == nullptr) return false;
-  const ssize_t result = post(*empty, posted, [&](fi_context2* context) {
-    static_cast<ticket*>(context)->receiver = receiver;
-    return fi_recv(&endpoint, empty->storage.data(), empty->capacity(), empty->descriptor,
-                   FI_ADDR_UNSPEC, context);
-  });
-  if (result != 0) empty->release();
-  return result == 0;
+memory::fragment* domain::copy_of(std::span<const std::byte> packet) noexcept {
+  memory::fragment* copy = copies_.take();
+  if (copy == nullptr) return nullptr;
+  std::ranges::copy(packet, copy->storage.data());
+  copy->size = packet.size();
+  return copy;
 }
 
 void domain::abandon(ticket_list& posted) noexcept {

@@ -25,13 +25,17 @@ using ticket_list = memory::intrusive_list<ticket>;
 /// of endpoint share.
 class domain : public link {
  public:
+  /// Under FI_MR_ENDPOINT a pooled fragment's descriptor points to this: the slab that it is part
+  /// of, which each endpoint registers for itself.
+  using unbound_memory = std::span<const std::byte>;
+
   domain(const domain&) = delete;
   domain& operator=(const domain&) = delete;
 
   [[nodiscard]] const link_traits& traits() const noexcept final { return traits_; }
   [[nodiscard]] memory::fragment_pools& pools() noexcept final { return pools_; }
   [[nodiscard]] bool needs_registration(memory::access wanted) const noexcept final {
-    return wanted != memory::access::local || (provider_->domain_attr->mr_mode & FI_MR_LOCAL) != 0;
+    return wanted != memory::access::local || demands(FI_MR_LOCAL);
   }
   memory::registration register_memory(std::span<const std::byte> bytes, memory::access wanted,
                                        std::error_code& error) final;
@@ -39,6 +43,14 @@ class domain : public link {
   [[nodiscard]] const fi_info& provider() const noexcept { return *provider_; }
   [[nodiscard]] fid_domain* handle() const noexcept { return domain_.get(); }
   [[nodiscard]] fid* completions() const noexcept { return &queue_->fid; }
+  [[nodiscard]] environment& shared() const noexcept { return environment_; }
+  [[nodiscard]] bool sends_datagrams() const noexcept {
+    return provider_->ep_attr->type == FI_EP_DGRAM;
+  }
+  [[nodiscard]] bool binds_regions() const noexcept { return demands(FI_MR_ENDPOINT); }
+
+  [[nodiscard]] owned<fid_mr> open_region(std::span<const std::byte> bytes, memory::access wanted,
+                                          std::error_code& error);
 
   /// Posts `carried` by calling `start` with its context, and notes that in `posted`. Returns what
   /// `start` returns.
@@ -52,19 +64,15 @@ class domain : public link {
     return result;
   }
 
-  /// Sends a packet that nobody waits on, if there is room.
-  void send_copy(fid_ep& endpoint, fi_addr_t to, std::span<const std::byte> packet,
-                 ticket_list& posted) noexcept;
-
-  /// Posts one receive fragment. False if there is none, or no room for it.
-  bool post_receive(fid_ep& endpoint, ticket_list& posted, port* receiver);
+  /// A fragment that holds a copy of `packet`, or null if there is none to be had.
+  [[nodiscard]] memory::fragment* copy_of(std::span<const std::byte> packet) noexcept;
+  [[nodiscard]] std::size_t copies_left() const noexcept { return copies_.available(); }
 
   /// The endpoint that these were posted to has closed. Releases the fragments of no peer.
   void abandon(ticket_list& posted) noexcept;
 
  protected:
-  domain(owned_info provider, const link_traits& traits, environment& of_engine,
-         descriptor_set& wakers);
+  domain(owned_info provider, environment& of_engine, descriptor_set& wakers);
   ~domain() override = default;
 
   /// Reads the queue once, and returns how many completions it gave.
@@ -72,10 +80,12 @@ class domain : public link {
   /// A receive fragment has left the provider.
   virtual void on_received(port* /*receiver*/) noexcept {}
 
-  [[nodiscard]] environment& shared() const noexcept { return environment_; }
   [[nodiscard]] wait_set& waits() noexcept { return waits_; }
 
  private:
+  [[nodiscard]] bool demands(int region_mode) const noexcept {
+    return (provider_->domain_attr->mr_mode & region_mode) != 0;
+  }
   ticket& take_ticket();
   void complete(void* context, std::optional<std::size_t> size, link_events& events);
 

@@ -19,10 +19,9 @@ struct event_buffer {
 
 }  // namespace
 
-event_queue::event_queue(const wait_set& waits) {
+event_queue::event_queue(wait_set& waits) {
   fi_eq_attr attributes{};
-  waits.include(attributes);
-  queue_ = open_object<fid_eq>("fi_eq_open", [&](fid_eq** out) {
+  queue_ = waits.open_queue<fid_eq>("fi_eq_open", attributes, [&](fid_eq** out) {
     return fi_eq_open(waits.fabric(), &attributes, out, nullptr);
   });
 }

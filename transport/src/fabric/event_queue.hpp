@@ -20,7 +20,7 @@ struct connection_event {
 /// The comings and goings of connections.
 class event_queue {
  public:
-  explicit event_queue(const wait_set& waits);
+  explicit event_queue(wait_set& waits);
 
   [[nodiscard]] fid* id() const noexcept { return &queue_->fid; }
   [[nodiscard]] std::optional<connection_event> read();

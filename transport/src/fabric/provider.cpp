@@ -1,36 +1,78 @@
 #include "provider.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <new>
 #include <utility>
 
 #include <fmt/format.h>
-#include <rdma/fi_cm.h>
 
 #include <weft/error.hpp>
+
+#include "../packet.hpp"
+#include "../route_probe.hpp"
+#include "endpoint_name.hpp"
+#include "guarantees.hpp"
 
 namespace weft::transport::fabric {
 namespace {
 
-owned_info hints_for(const char* provider, fi_ep_type type, std::uint64_t capabilities) {
+struct endpoint_kind {
+  fi_ep_type type;
+  std::uint64_t capabilities;
+  std::uint64_t order;
+};
+
+// Best first. A provider need not report an order that it was not asked for.
+constexpr std::array endpoint_kinds{
+    endpoint_kind{FI_EP_MSG, FI_MSG | FI_RMA, FI_ORDER_SAS | FI_ORDER_SAW},
+    endpoint_kind{FI_EP_MSG, FI_MSG, FI_ORDER_SAS},
+    endpoint_kind{FI_EP_MSG, FI_MSG, 0},
+    endpoint_kind{FI_EP_RDM, FI_MSG, 0},
+};
+
+// The modes that weft honours whatever the provider.
+owned_info hints_for(const char* provider, const endpoint_kind& kind) {
   owned_info hints = copy_info(nullptr);
   hints->fabric_attr->prov_name = strdup(provider);
-  hints->ep_attr->type = type;
-  hints->caps = capabilities;
-  hints->mode = FI_CONTEXT | FI_CONTEXT2;
+  hints->ep_attr->type = kind.type;
+  if (kind.type == FI_EP_MSG) hints->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
+  hints->caps = kind.capabilities;
+  hints->tx_attr->msg_order = hints->rx_attr->msg_order = kind.order;
+  // No write carries completion data, so none ever consumes a receive.
+  hints->mode = FI_CONTEXT | FI_CONTEXT2 | FI_RX_CQ_DATA;
   hints->domain_attr->threading = FI_THREAD_DOMAIN;
-  hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_ALLOCATED;
+  hints->domain_attr->mr_mode =
+      FI_MR_LOCAL | FI_MR_ALLOCATED | FI_MR_VIRT_ADDR | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
   return hints;
 }
 
-// Asked with no address, a provider picks an outside interface. The one given here binds nothing.
-owned_info first_match(const fi_info& hints) {
+// Null if there is none. Asking binds nothing.
+owned_info first_match(const fi_info& hints, const char* source_host) {
   fi_info* found = nullptr;
-  must(library::get().getinfo(api_version, "127.0.0.1", nullptr, FI_SOURCE, &hints, &found),
-       fmt::format("libfabric's {} provider", hints.fabric_attr->prov_name));
+  const std::uint64_t flags = source_host != nullptr ? FI_SOURCE : 0;
+  if (library::get().getinfo(api_version, source_host, nullptr, flags, &hints, &found) != 0) {
+    return nullptr;
+  }
   const owned_info all{found};
   return copy_info(all.get());
+}
+
+// Asked with no address, a provider picks an outside interface.
+owned_info software_provider(const char* name, const endpoint_kind& kind) {
+  owned_info found = first_match(*hints_for(name, kind), "127.0.0.1");
+  if (found) return found;
+  throw std::system_error{errc::provider_missing, fmt::format("libfabric's {} provider", name)};
+}
+
+owned_info best_match(const std::string& name, const char* source_host) {
+  for (const endpoint_kind& kind : endpoint_kinds) {
+    owned_info found = first_match(*hints_for(name.c_str(), kind), source_host);
+    if (found && (kind.type == FI_EP_RDM || speaks_ip(*found))) return found;
+  }
+  return nullptr;
 }
 
 // libfabric frees these with the rest of an fi_info.
@@ -60,13 +102,63 @@ owned_info with_addresses(const fi_info& provider, const socket_address* local,
 owned_info find_tcp_provider() {
   // What is `tcp` from 1.18 on was `net` in 1.17, beside an older and slower `tcp`.
   const bool renamed = library::get().version() >= FI_VERSION(1, 18);
-  const owned_info hints = hints_for(renamed ? "tcp" : "net", FI_EP_MSG, FI_MSG | FI_RMA);
-  hints->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
-  hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS | FI_ORDER_SAW;
-  return first_match(*hints);
+  return software_provider(renamed ? "tcp" : "net", endpoint_kinds.front());
 }
 
-owned_info find_udp_provider() { return first_match(*hints_for("udp", FI_EP_DGRAM, FI_MSG)); }
+owned_info find_udp_provider() { return software_provider("udp", {FI_EP_DGRAM, FI_MSG, 0}); }
+
+owned_info describe_provider(const std::string& name) {
+  const auto unusable = [&](const std::string& why) {
+    return std::system_error{errc::provider_missing, fmt::format("{} {}", quoted(name), why)};
+  };
+  owned_info found = best_match(name, nullptr);
+  if (!found) throw unusable("finds no device here with FI_EP_MSG or FI_EP_RDM in weft's modes");
+  if (const std::size_t most = traits_of(*found).packet_bytes; most < smallest_packet_bytes) {
+    throw unusable(fmt::format("has a max_msg_size of {}, and weft needs {} bytes", most,
+                               smallest_packet_bytes));
+  }
+  return found;
+}
+
+owned_info find_provider(const std::string& name, const first_use& first) {
+  owned_info any = describe_provider(name);
+  check_form(*any, first.where);
+  if (!speaks_ip(*any)) return any;
+  const address source =
+      first.listens ? first.where : route_probe{numeric(first.where)}.source().to_address({});
+  if (owned_info found = best_match(name, source.host.c_str())) return found;
+  throw std::system_error{errc::address_not_local,
+                          fmt::format("{} has no device at {}", quoted(name), source.host)};
+}
+
+// Either mistake would open an outside interface unasked: one that the provider picked, or one
+// that passed for loopback.
+void check_form(const fi_info& provider, const address& where) {
+  if (speaks_ip(provider) != where.is_named()) return;
+  const char* cure = where.is_named() ? "needs a host and a port"
+                                      : "takes no host or port: the provider names its endpoints";
+  throw std::system_error{errc::bad_address, fmt::format("{} {}", quoted(where.to_string()), cure)};
+}
+
+std::vector<std::string> provider_names() {
+  fi_info* found = nullptr;
+  if (library::get().getinfo(api_version, nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr, &found) !=
+      0) {
+    return {};
+  }
+  const owned_info all{found};
+  std::vector<std::string> names;
+  for (const fi_info* each = found; each != nullptr; each = each->next) {
+    const std::string_view name = each->fabric_attr->prov_name;
+    if (name == "ofi_rxm") {
+      names.insert(names.end(), {"tcp;ofi_rxm", "verbs;ofi_rxm"});
+    } else if (!name.starts_with("ofi_") && !name.starts_with("off_")) {  // Layers and offloads.
+      names.emplace_back(name);
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
 
 owned_info bound_to(const fi_info& provider, const socket_address& local) {
   return with_addresses(provider, &local, nullptr, local.is_ipv6());
@@ -74,19 +166,6 @@ owned_info bound_to(const fi_info& provider, const socket_address& local) {
 
 owned_info aimed_at(const fi_info& provider, const socket_address& remote) {
   return with_addresses(provider, nullptr, &remote, remote.is_ipv6());
-}
-
-socket_address name_of(fid& endpoint) {
-  socket_address name;
-  std::size_t size = socket_address::capacity;
-  must(fi_getname(&endpoint, name.data(), &size), "fi_getname");
-  return name;
-}
-
-socket_address numeric(const address& where) {
-  const auto result = socket_address::from(where);
-  if (!result) throw std::system_error{errc::bad_address, where.to_string()};
-  return *result;
 }
 
 }  // namespace weft::transport::fabric

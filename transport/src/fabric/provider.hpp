@@ -2,25 +2,34 @@
 #pragma once
 
 #include <string>
+#include <vector>
+
+#include <weft/transport/network.hpp>
 
 #include "../socket_address.hpp"
 #include "library.hpp"
 
 namespace weft::transport::fabric {
 
-/// Both throw `std::system_error` with `errc::provider_missing`.
+/// All three throw `std::system_error` with `errc::provider_missing`.
 [[nodiscard]] owned_info find_tcp_provider();
 [[nodiscard]] owned_info find_udp_provider();
+/// The best kind of endpoint that the provider has, on whichever device it lists first. For a
+/// provider that speaks IP that may be an outside interface, so this is only for describing it.
+[[nodiscard]] owned_info describe_provider(const std::string& name);
+
+/// The same, on the device that `first` is on or is reached through. Also throws if `first` is not
+/// the provider's kind of address.
+[[nodiscard]] owned_info find_provider(const std::string& name, const first_use& first);
+/// Throws `std::system_error` unless `where` is the provider's kind of address.
+void check_form(const fi_info& provider, const address& where);
+
+/// Those that might carry messages, whether or not they have a device here.
+[[nodiscard]] std::vector<std::string> provider_names();
 
 /// `provider` for an endpoint bound to `local`.
 [[nodiscard]] owned_info bound_to(const fi_info& provider, const socket_address& local);
 /// `provider` for an endpoint that reaches `remote` from whichever address the route gives.
 [[nodiscard]] owned_info aimed_at(const fi_info& provider, const socket_address& remote);
-
-/// The address that an endpoint is bound to.
-[[nodiscard]] socket_address name_of(fid& endpoint);
-
-/// Throws `std::system_error` unless the host is numeric.
-[[nodiscard]] socket_address numeric(const address& where);
 
 }  // namespace weft::transport::fabric

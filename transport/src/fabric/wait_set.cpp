@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include <rdma/fi_domain.h>
+#include <rdma/fi_errno.h>
 
 namespace weft::transport::fabric {
 namespace {
@@ -18,15 +19,29 @@ wait_set::wait_set(const fi_info& provider, waking how, descriptor_set& wakers) 
   fabric_ = open_object<fid_fabric>("fi_fabric", [&](fid_fabric** out) {
     return library::get().open_fabric(provider.fabric_attr, out, nullptr);
   });
-  if (how == waking::by_clock) {
-    clock_ = {timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create"};
-    waker_ = clock_.get();
-  } else {
-    fi_wait_attr attributes{.wait_obj = FI_WAIT_FD, .flags = 0};
-    set_ = open_object<fid_wait>(
-        "fi_wait_open", [&](fid_wait** out) { return fi_wait_open(fabric(), &attributes, out); });
-    must(fi_control(&set_->fid, FI_GETWAIT, &waker_), "FI_GETWAIT");
+  fi_wait_attr attributes{.wait_obj = FI_WAIT_FD, .flags = 0};
+  fid_wait* opened = nullptr;
+  const int result =
+      how == waking::by_events ? fi_wait_open(fabric(), &attributes, &opened) : -FI_ENOSYS;
+  if (is_unsupported(result)) {
+    wake_by_clock();
+    return;
   }
+  must(result, "fi_wait_open");
+  set_.reset(opened);
+  must(fi_control(&set_->fid, FI_GETWAIT, &waker_), "FI_GETWAIT");
+  wakers_.add(waker_);
+}
+
+bool wait_set::is_unsupported(int result) noexcept {
+  return result == -FI_ENOSYS || result == -FI_EINVAL || result == -FI_EOPNOTSUPP;
+}
+
+void wait_set::wake_by_clock() {
+  clock_ = {timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create"};
+  if (set_) wakers_.remove(waker_);
+  retired_set_ = std::move(set_);
+  waker_ = clock_.get();
   wakers_.add(waker_);
 }
 

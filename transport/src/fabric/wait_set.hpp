@@ -21,6 +21,7 @@ class wait_set {
     by_clock,
   };
 
+  /// Wakes by the clock, whatever is asked, if the provider has no wait set.
   wait_set(const fi_info& provider, waking how, descriptor_set& wakers);
   wait_set(const wait_set&) = delete;
   wait_set& operator=(const wait_set&) = delete;
@@ -28,11 +29,23 @@ class wait_set {
 
   [[nodiscard]] fid_fabric* fabric() const noexcept { return fabric_.get(); }
 
-  /// Fills in how a completion or event queue is waited for.
-  template <class Attributes>
-  void include(Attributes& attributes) const noexcept {
-    attributes.wait_obj = set_ ? FI_WAIT_SET : FI_WAIT_NONE;
-    attributes.wait_set = set_.get();
+  /// Opens a completion or event queue by calling `open`, once `attributes` say how it is waited
+  /// for. Some providers open a wait set, and then no queue on it.
+  template <class Queue, class Attributes, class Open>
+  [[nodiscard]] owned<Queue> open_queue(const std::string& what, Attributes& attributes,
+                                        Open open) {
+    return open_object<Queue>(what, [&](Queue** out) {
+      if (set_) {
+        attributes.wait_obj = FI_WAIT_SET;
+        attributes.wait_set = set_.get();
+        const int result = open(out);
+        if (!is_unsupported(result)) return result;
+        wake_by_clock();
+      }
+      attributes.wait_obj = FI_WAIT_NONE;
+      attributes.wait_set = nullptr;
+      return open(out);
+    });
   }
 
   void on_completion() noexcept { nap_nanoseconds_ = 0; }
@@ -40,9 +53,13 @@ class wait_set {
   [[nodiscard]] bool prepare_to_sleep() noexcept;
 
  private:
+  [[nodiscard]] static bool is_unsupported(int result) noexcept;
+  void wake_by_clock();
+
   descriptor_set& wakers_;
   owned<fid_fabric> fabric_;
   owned<fid_wait> set_;
+  owned<fid_wait> retired_set_;  // Earlier queues may still belong to it.
   descriptor clock_;
   long nap_nanoseconds_ = 0;
   int waker_ = -1;

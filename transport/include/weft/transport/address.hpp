@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -7,6 +8,10 @@
 namespace weft::transport {
 
 struct address {
+  /// Starts a scheme that names one of libfabric's providers.
+  static constexpr std::string_view provider_prefix = "ofi+";
+  static constexpr std::size_t longest_endpoint_name_digits = 112;
+
   /// Accepts any letter case, surrounding white space and a trailing slash. Throws
   /// `std::system_error` with `errc::bad_address`.
   [[nodiscard]] static address parse(std::string_view text);
@@ -14,7 +19,7 @@ struct address {
   [[nodiscard]] std::string to_string() const;
 
   /// Whether it is a name of the transport's own, in `host`, with no port.
-  [[nodiscard]] bool is_named() const noexcept { return scheme == "shm"; }
+  [[nodiscard]] bool is_named() const noexcept { return names_endpoint || scheme == "shm"; }
   /// Whether the host is a name that must be looked up before a link can use it.
   [[nodiscard]] bool needs_lookup() const;
   [[nodiscard]] bool is_loopback() const;
@@ -24,6 +29,7 @@ struct address {
   std::string scheme;
   std::string host;  ///< Without brackets.
   std::uint16_t port = 0;
+  bool names_endpoint = false;  ///< `host` is a provider's name for an endpoint, in hex, or empty.
 };
 
 /// `text` in quotes, with anything unprintable escaped, for use in a one-line message.

@@ -19,6 +19,7 @@ struct availability {
   std::string scheme;
   bool usable = false;
   std::string detail;  ///< What carries it, or why it cannot be used.
+  bool named = false;  ///< Its addresses have no host and port.
 };
 
 [[nodiscard]] std::vector<availability> survey();

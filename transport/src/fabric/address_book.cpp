@@ -1,0 +1,116 @@
+#include "address_book.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <rdma/fi_errno.h>
+
+#include <weft/error.hpp>
+
+namespace weft::transport::fabric {
+namespace {
+
+// A peer that has stopped holds its copies, and their places in the queue that all peers share.
+// So each may have only so many, and only a part of what is left.
+constexpr std::size_t most_copies_per_destination = 64;
+constexpr std::size_t share_of_copies = 16;
+
+// A provider that cannot reach a peer answers -FI_EAGAIN for ever, and may dial at every try. After
+// this long the packets count as lost, so that their sender backs off.
+constexpr duration longest_refusal = std::chrono::milliseconds{20};
+
+constexpr duration sweep_interval = std::chrono::seconds{1};
+
+}  // namespace
+
+destination::~destination() {
+  for (memory::fragment& copy : copies_) copy.release();
+}
+
+bool destination::send(endpoint& from, std::span<const std::byte> packet) noexcept {
+  if (home_.sends_datagrams()) {
+    return fi_inject(from.get(), packet.data(), packet.size(), index_) != -FI_EAGAIN;
+  }
+  if (post_copy(from, packet) != -FI_EAGAIN) {
+    refusing_since_ = instant::max();
+    return true;
+  }
+  const instant now = home_.shared().timers.now();
+  refusing_since_ = std::min(refusing_since_, now);
+  return now - refusing_since_ > longest_refusal;
+}
+
+// Even a short packet is not injected, since nothing would tell when its place is free again.
+ssize_t destination::post_copy(endpoint& from, std::span<const std::byte> packet) noexcept {
+  const bool within_share = copy_count_ < most_copies_per_destination &&
+                            copy_count_ * share_of_copies <= home_.copies_left();
+  memory::fragment* copy = within_share ? home_.copy_of(packet) : nullptr;
+  if (copy == nullptr) return -FI_EAGAIN;
+  copy->peer = this;
+  copies_.push_back(*copy);
+  ++copy_count_;
+  clear_errno();
+  const ssize_t result = from.send(*copy, index_);
+  if (result != 0) on_sent(*copy);
+  return result;
+}
+
+void destination::on_sent(memory::fragment& copy) {
+  --copy_count_;
+  copy.release();
+}
+
+address_book::address_book(domain& home) : home_{home} {
+  fi_av_attr attributes{};
+  attributes.type = FI_AV_TABLE;
+  attributes.count = 64;
+  vector_ = open_object<fid_av>("fi_av_open", [&](fid_av** out) {
+    return fi_av_open(home.handle(), &attributes, out, nullptr);
+  });
+}
+
+destination& address_book::enter(const endpoint_name& name) {
+  auto found = known_.find(name.bytes());
+  if (found == known_.end()) {
+    fi_addr_t index = FI_ADDR_NOTAVAIL;
+    if (fi_av_insert(vector_.get(), name.bytes().data(), 1, &index, 0, nullptr) != 1) {
+      throw std::system_error{errc::bad_address, "nothing can be sent to that address"};
+    }
+    found = known_.try_emplace(name.bytes(), home_, index).first;
+  }
+  ++found->second.paths_;
+  return found->second;
+}
+
+void address_book::leave(const endpoint_name& name) noexcept {
+  const auto found = known_.find(name.bytes());
+  if (--found->second.paths_ > 0) return;
+  if (home_.sends_datagrams()) {
+    remove(found);
+  } else {
+    found->second.used_lately_ = true;
+    home_.shared().timers.expire_within(sweeper_, sweep_interval);
+  }
+}
+
+address_book::table::iterator address_book::remove(table::iterator unused) noexcept {
+  fi_av_remove(vector_.get(), &unused->second.index_, 1, 0);
+  return known_.erase(unused);
+}
+
+// To remove a name that a posted send refers to is undefined.
+void address_book::sweep() {
+  for (auto each = known_.begin(); each != known_.end();) {
+    destination& entry = each->second;
+    if (entry.paths_ > 0) {
+      ++each;
+    } else if (std::exchange(entry.used_lately_, false) || entry.copy_count_ > 0) {
+      home_.shared().timers.expire_within(sweeper_, sweep_interval);
+      ++each;
+    } else {
+      each = remove(each);
+    }
+  }
+}
+
+}  // namespace weft::transport::fabric

@@ -1,0 +1,16 @@
+// What weft can promise on a provider.
+#pragma once
+
+#include <string_view>
+
+#include "../link.hpp"
+#include "library.hpp"
+
+namespace weft::transport::fabric {
+
+[[nodiscard]] link_traits traits_of(const fi_info& provider) noexcept;
+
+/// The points of the contract that are known not to hold on the provider. Empty if there are none.
+[[nodiscard]] std::string_view broken_promises(const fi_info& provider) noexcept;
+
+}  // namespace weft::transport::fabric
