@@ -11,6 +11,7 @@ transport_lib = static_library(
   'src/dialler.cpp',
   'src/error.cpp',
   'src/fabric/address_book.cpp',
+  'src/fabric/completion_queue.cpp',
   'src/fabric/connected_link.cpp',
   'src/fabric/connectionless_link.cpp',
   'src/fabric/domain.cpp',

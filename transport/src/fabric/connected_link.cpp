@@ -30,10 +30,10 @@ constexpr duration quiet_spell = 1ms;
 
 class connection final : public path {
  public:
-  connection(domain& home, fi_info& info, std::size_t& count, path_token token)
-      : end{home, open_object<fid_ep>(
+  connection(completion_queue& queue, fi_info& info, std::size_t& count, path_token token)
+      : end{queue, open_object<fid_ep>(
                       "fi_endpoint",
-                      [&](fid_ep** out) { return fi_endpoint(home.handle(), &info, out, this); })},
+                      [&](fid_ep** out) { return fi_endpoint(queue.home().handle(), &info, out, this); })},
         count_{count},
         token_{token} {
     ++count_;
@@ -65,7 +65,7 @@ class connection final : public path {
 class passive_port final : public port {
  public:
   passive_port(const fi_info& provider, const address& local, descriptor_set& wakers)
-      : waits{provider, wait_set::waking::by_events, wakers}, events{waits} {
+      : own_fabric{open_fabric(provider)}, waits{*own_fabric, wait_set::waking::by_events, wakers}, events{waits} {
     const owned_info info = bound_to(provider, numeric(local));
     endpoint = open_object<fid_pep>(local.to_string(), [&](fid_pep** out) {
       return fi_passive_ep(waits.fabric(), info.get(), out, nullptr);
@@ -91,6 +91,7 @@ class passive_port final : public port {
     fi_reject(endpoint.get(), request.handle, nullptr, 0);
   }
 
+  owned<fid_fabric> own_fabric;
   wait_set waits;
   event_queue events;
   owned<fid_pep> endpoint;
@@ -102,10 +103,11 @@ class passive_port final : public port {
 class connected_link final : public domain {
  public:
   connected_link(owned_info chosen, environment& of_engine, descriptor_set& wakers)
-      : domain{std::move(chosen), of_engine, wakers},
+      : domain{std::move(chosen), of_engine},
         wakers_{wakers},
-        events_{waits()},
-        receives_{*this, open_object<fid_ep>("fi_srx_context", [&](fid_ep** out) {
+        completions_{*this, wakers},
+events_{completions_.waits()},
+        receives_{completions_, open_object<fid_ep>("fi_srx_context", [&](fid_ep** out) {
                     return fi_srx_context(handle(), provider().rx_attr, out, nullptr);
                   })} {}
 
@@ -128,7 +130,7 @@ class connected_link final : public domain {
 
   bool poll(link_events& listener) override {
     replenish();
-    const bool completed = read_completions(listener) > 0;
+    const bool completed = completions_.read(listener) > 0;
     return (shared().timers.now() >= events_due_ && poll_events(listener)) || completed;
   }
 
@@ -138,7 +140,7 @@ class connected_link final : public domain {
       return !open || (open->waits.prepare_to_sleep() && open->events.empty());
     };
     replenish();
-    if (!waits().prepare_to_sleep()) return false;
+    if (!completions_.waits().prepare_to_sleep()) return false;
     if (events_.empty() && std::ranges::all_of(ports_, port_is_quiet)) return true;
     events_due_ = {};
     return false;
@@ -146,7 +148,7 @@ class connected_link final : public domain {
 
  private:
   std::unique_ptr<connection> open_connection(fi_info& info, path_token token) {
-    auto opened = std::make_unique<connection>(*this, info, paths_, token);
+    auto opened = std::make_unique<connection>(completions_, info, paths_, token);
     opened->end.bind(*events_.id());
     opened->end.bind(receives_.get()->fid);
     opened->end.enable();
@@ -212,12 +214,13 @@ class connected_link final : public domain {
     const path_token token = static_cast<connection*>(event.subject->context)->token();
     if (event.what == connection_event::kind::connected) return listener.on_connected(token);
     // The path's last packets may still be queued. No receive is posted meanwhile, so this ends.
-    while (read_completions(listener) > 0) {
+    while (completions_.read(listener) > 0) {
     }
     listener.on_broken(token, event.error);
   }
 
   descriptor_set& wakers_;
+  completion_queue completions_;
   event_queue events_;
   instant events_due_;
   std::vector<std::weak_ptr<passive_port>> ports_;

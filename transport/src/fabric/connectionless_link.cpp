@@ -47,10 +47,12 @@ owned<fid_ep> open_endpoint_at(domain& home, const address& local) {
   });
 }
 
-class shared_endpoint final : public port, public memory::list_hook<> {
+// Each has a queue and a wait set to itself: rxm and rxd leave a closed endpoint in its wait set,
+// and call into it at the next wait.
+class shared_endpoint final : public port {
  public:
-  shared_endpoint(domain& home, const address& local)
-      : book{home}, end{home, open_endpoint_at(home, local)}, home_{home} {
+  shared_endpoint(domain& home, const address& local, descriptor_set& wakers)
+      : completions{home, wakers}, book{home}, end{completions, open_endpoint_at(home, local)}, home_{home} {
     end.bind(book.id());
     end.enable();
     name_ = endpoint_name::of(end.get()->fid, home.provider());
@@ -70,6 +72,7 @@ class shared_endpoint final : public port, public memory::list_hook<> {
   }
   void on_received() noexcept { --receives_; }
 
+  completion_queue completions;
   address_book book;
   endpoint end;
 
@@ -156,7 +159,7 @@ class dialled_path final : public named_path {
 class connectionless_link final : public domain {
  public:
   connectionless_link(owned_info chosen, environment& of_engine, descriptor_set& wakers)
-      : domain{std::move(chosen), of_engine, wakers} {}
+      : domain{std::move(chosen), of_engine}, wakers_{wakers} {}
 
   std::shared_ptr<port> listen(const address& local) override {
     check_form(provider(), local);
@@ -186,10 +189,7 @@ class connectionless_link final : public domain {
   bool poll(link_events& listener) override {
     const std::size_t most = streak_ > 1 ? most_reads_per_poll : 1;
     std::size_t reads = 0;
-    for (; reads < most; ++reads) {
-      for (shared_endpoint& each : endpoints_) each.replenish();
-      if (read_completions(listener) == 0) break;
-    }
+    while (reads < most && read_each_endpoint(listener)) ++reads;
     streak_ = reads == most ? streak_ + 1 : 0;
     if (news_.empty()) return reads > 0;
     for (const path_news& each : std::exchange(news_, {})) {
@@ -199,14 +199,31 @@ class connectionless_link final : public domain {
   }
 
   bool prepare_to_sleep() override {
-    for (shared_endpoint& each : endpoints_) each.replenish();
-    return news_.empty() && waits().prepare_to_sleep();
+    const auto is_quiet = [](const std::weak_ptr<shared_endpoint>& each) {
+      const auto open = each.lock();
+      if (open) open->replenish();
+      return !open || open->completions.waits().prepare_to_sleep();
+    };
+    return news_.empty() && std::ranges::all_of(endpoints_, is_quiet);
   }
 
  private:
+  // A packet may end the last use of any endpoint, so the one being read is held open.
+  bool read_each_endpoint(link_events& listener) {
+    bool any = false;
+    for (const auto& each : endpoints_) {
+      const auto open = each.lock();
+      if (!open) continue;
+      open->replenish();
+      any |= open->completions.read(listener) > 0;
+    }
+    return any;
+  }
+
   std::shared_ptr<shared_endpoint> open_endpoint(const address& local) {
-    auto opened = std::make_shared<shared_endpoint>(*this, local);
-    endpoints_.push_back(*opened);
+    auto opened = std::make_shared<shared_endpoint>(*this, local, wakers_);
+    std::erase_if(endpoints_, [](const auto& each) { return each.expired(); });
+    endpoints_.push_back(opened);
     return opened;
   }
 
@@ -224,7 +241,8 @@ class connectionless_link final : public domain {
     static_cast<shared_endpoint*>(receiver)->on_received();
   }
 
-  memory::intrusive_list<shared_endpoint> endpoints_;
+  descriptor_set& wakers_;
+  std::vector<std::weak_ptr<shared_endpoint>> endpoints_;
   std::map<std::string, std::weak_ptr<shared_endpoint>> sources_;  // What dialling leaves from.
   std::vector<std::shared_ptr<shared_endpoint>> kept_open_;
   std::vector<path_news> news_;

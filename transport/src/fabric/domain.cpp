@@ -1,7 +1,6 @@
 #include "domain.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <rdma/fi_errno.h>
 
@@ -12,8 +11,6 @@
 namespace weft::transport::fabric {
 namespace {
 
-constexpr std::size_t queue_entries = 4096;
-constexpr std::size_t completions_per_read = 64;
 constexpr std::size_t most_copies = 4096;
 constexpr int tries_for_a_free_key = 8;
 
@@ -31,24 +28,16 @@ std::uint64_t largest_key(const fi_info& provider) noexcept {
 
 }  // namespace
 
-domain::domain(owned_info provider, environment& of_engine, descriptor_set& wakers)
-    : environment_{of_engine},
+domain::domain(owned_info provider, environment& of_engine)
+      : environment_{of_engine},
       provider_{std::move(provider)},
       traits_{traits_of(*provider_)},
-      waits_{*provider_,
-             of_engine.settings.spins ? wait_set::waking::by_clock : wait_set::waking::by_events,
-             wakers},
+      fabric_{open_fabric(*provider_)},
       pools_{traits_.packet_bytes, of_engine.settings.pools, *this},
       copies_{
           memory::fragment_class::reserve, {traits_.packet_bytes, copies_for(*provider_)}, *this} {
   domain_ = open_object<fid_domain>("fi_domain", [&](fid_domain** out) {
-    return fi_domain(waits_.fabric(), provider_.get(), out, nullptr);
-  });
-  fi_cq_attr attributes{};
-  attributes.size = queue_entries;
-  attributes.format = FI_CQ_FORMAT_MSG;
-  queue_ = waits_.open_queue<fid_cq>("fi_cq_open", attributes, [&](fid_cq** out) {
-    return fi_cq_open(handle(), &attributes, out, nullptr);
+    return fi_domain(fabric_.get(), provider_.get(), out, nullptr);
   });
 }
 
@@ -92,35 +81,6 @@ memory::fragment* domain::copy_of(std::span<const std::byte> packet) noexcept {
   std::ranges::copy(packet, copy->storage.data());
   copy->size = packet.size();
   return copy;
-}
-
-void domain::abandon(ticket_list& posted) noexcept {
-  for (ticket& each : posted) {
-    if (each.carried->peer == nullptr) each.carried->release();
-    each.carried = nullptr;
-  }
-  abandoned_tickets_.append(posted);
-}
-
-std::size_t domain::read_completions(link_events& events) {
-  std::array<fi_cq_msg_entry, completions_per_read> entries;  // NOLINT(*-member-init): output
-  clear_errno();
-  const ssize_t count = fi_cq_read(queue_.get(), entries.data(), entries.size());
-  if (count > 0) {
-    waits_.on_completion();
-    for (const fi_cq_msg_entry& entry : std::span{entries}.first(std::size_t(count))) {
-      complete(entry.op_context, entry.len, events);
-    }
-    return static_cast<std::size_t>(count);
-  }
-  if (fi_cq_err_entry failure{};
-      count == -FI_EAVAIL && fi_cq_readerr(queue_.get(), &failure, 0) > 0) {
-    if (failure.err == FI_ETRUNC) ++environment_.packets_dropped;
-    complete(failure.op_context, std::nullopt, events);
-    return 1;
-  }
-  free_tickets_.append(abandoned_tickets_);  // The queue is empty, so nothing names them.
-  return 0;
 }
 
 // A send that failed needs no report of its own: its path breaks, or its packet counts as lost.

@@ -8,7 +8,7 @@
 #include <weft/transport/environment.hpp>
 
 #include "../link.hpp"
-#include "wait_set.hpp"
+#include "library.hpp"
 
 namespace weft::transport::fabric {
 
@@ -21,7 +21,7 @@ struct ticket : fi_context2, memory::list_hook<> {
 
 using ticket_list = memory::intrusive_list<ticket>;
 
-/// A provider's domain with its one completion queue and its fragments: the part that all kinds
+/// A provider's domain with its fragments and its tickets: the part that all kinds
 /// of endpoint share.
 class domain : public link {
  public:
@@ -42,7 +42,7 @@ class domain : public link {
 
   [[nodiscard]] const fi_info& provider() const noexcept { return *provider_; }
   [[nodiscard]] fid_domain* handle() const noexcept { return domain_.get(); }
-  [[nodiscard]] fid* completions() const noexcept { return &queue_->fid; }
+  [[nodiscard]] fid_fabric& fabric() const noexcept { return *fabric_; }
   [[nodiscard]] environment& shared() const noexcept { return environment_; }
   [[nodiscard]] bool sends_datagrams() const noexcept {
     return provider_->ep_attr->type == FI_EP_DGRAM;
@@ -68,39 +68,34 @@ class domain : public link {
   [[nodiscard]] memory::fragment* copy_of(std::span<const std::byte> packet) noexcept;
   [[nodiscard]] std::size_t copies_left() const noexcept { return copies_.available(); }
 
-  /// The endpoint that these were posted to has closed. Releases the fragments of no peer.
-  void abandon(ticket_list& posted) noexcept;
+  /// The operation with that context has ended, with a size unless it failed.
+  void complete(void* context, std::optional<std::size_t> size, link_events& events);
+  /// No completion names these any more.
+  void recycle(ticket_list& unused) noexcept { free_tickets_.append(unused); }
 
  protected:
-  domain(owned_info provider, environment& of_engine, descriptor_set& wakers);
+  domain(owned_info provider, environment& of_engine);
   ~domain() override = default;
 
-  /// Reads the queue once, and returns how many completions it gave.
-  std::size_t read_completions(link_events& events);
   /// A receive fragment has left the provider.
   virtual void on_received(port* /*receiver*/) noexcept {}
-
-  [[nodiscard]] wait_set& waits() noexcept { return waits_; }
 
  private:
   [[nodiscard]] bool demands(int region_mode) const noexcept {
     return (provider_->domain_attr->mr_mode & region_mode) != 0;
   }
   ticket& take_ticket();
-  void complete(void* context, std::optional<std::size_t> size, link_events& events);
 
   environment& environment_;
   owned_info provider_;
   link_traits traits_;
-  wait_set waits_;
+  owned<fid_fabric> fabric_;
   owned<fid_domain> domain_;
-  owned<fid_cq> queue_;
   memory::fragment_pools pools_;
   memory::fragment_pool copies_;
 
   std::deque<ticket> tickets_;
   ticket_list free_tickets_;
-  ticket_list abandoned_tickets_;
 };
 
 }  // namespace weft::transport::fabric

@@ -8,7 +8,7 @@ namespace weft::transport::fabric {
 endpoint::~endpoint() {
   regions_.clear();  // An endpoint refuses to close while a region is bound to it.
   handle_.reset();
-  home_.abandon(posted_);
+  queue_.abandon(posted_);
 }
 
 void endpoint::bind(fid& to, std::uint64_t flags) const {
@@ -16,7 +16,7 @@ void endpoint::bind(fid& to, std::uint64_t flags) const {
 }
 
 void endpoint::enable() const {
-  bind(*home_.completions(), FI_TRANSMIT | FI_RECV);
+  bind(queue_.id(), FI_TRANSMIT | FI_RECV);
   must(fi_enable(get()), "fi_enable");
 }
 

@@ -4,7 +4,7 @@
 
 #include <rdma/fi_endpoint.h>
 
-#include "domain.hpp"
+#include "completion_queue.hpp"
 
 namespace weft::transport::fabric {
 
@@ -12,14 +12,14 @@ namespace weft::transport::fabric {
 /// posted to it, and the regions bound to it.
 class endpoint {
  public:
-  endpoint(domain& home, owned<fid_ep> opened) noexcept : home_{home}, handle_{std::move(opened)} {}
+  endpoint(completion_queue& queue, owned<fid_ep> opened) noexcept : home_{queue.home()}, queue_{queue}, handle_{std::move(opened)} {}
   endpoint(const endpoint&) = delete;
   endpoint& operator=(const endpoint&) = delete;
   ~endpoint();
 
   [[nodiscard]] fid_ep* get() const noexcept { return handle_.get(); }
   void bind(fid& to, std::uint64_t flags = 0) const;
-  /// Binds the domain's completion queue, which is the last thing to be bound.
+  /// Binds the completion queue, which is the last thing to be bound.
   void enable() const;
 
   /// Posts a packet, or the write of a user fragment. Returns zero or libfabric's error.
@@ -35,6 +35,7 @@ class endpoint {
   fid_mr* bound_region(const domain::unbound_memory& slab);
 
   domain& home_;
+  completion_queue& queue_;
   owned<fid_ep> handle_;
   ticket_list posted_;
   std::unordered_map<const domain::unbound_memory*, owned<fid_mr>> regions_;

@@ -82,6 +82,12 @@ owned_info copy_info(const fi_info* original) {
   return copy;
 }
 
+owned<fid_fabric> open_fabric(const fi_info& provider) {
+  return open_object<fid_fabric>("fi_fabric", [&](fid_fabric** out) {
+    return library::get().open_fabric(provider.fabric_attr, out, nullptr);
+  });
+}
+
 std::error_code error_from(int number) noexcept {
   switch (number) {
     case FI_ECONNREFUSED:

@@ -45,6 +45,8 @@ using owned_info = std::unique_ptr<fi_info, free_info>;
 /// A deep copy, or an empty one for null.
 [[nodiscard]] owned_info copy_info(const fi_info* original);
 
+[[nodiscard]] owned<fid_fabric> open_fabric(const fi_info& provider);
+
 /// Call before anything that drives a provider's progress. When a connection closes during its
 /// set-up, the TCP providers take whatever `errno` holds for the cause; a stale EAGAIN makes them
 /// spin on the socket or leak it.

@@ -15,10 +15,7 @@ constexpr long longest_nap_nanoseconds = 10'000'000;
 
 }  // namespace
 
-wait_set::wait_set(const fi_info& provider, waking how, descriptor_set& wakers) : wakers_{wakers} {
-  fabric_ = open_object<fid_fabric>("fi_fabric", [&](fid_fabric** out) {
-    return library::get().open_fabric(provider.fabric_attr, out, nullptr);
-  });
+wait_set::wait_set(fid_fabric& on, waking how, descriptor_set& wakers) : wakers_{wakers}, fabric_{on} {
   fi_wait_attr attributes{.wait_obj = FI_WAIT_FD, .flags = 0};
   fid_wait* opened = nullptr;
   const int result =

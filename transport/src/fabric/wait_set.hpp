@@ -8,7 +8,7 @@
 
 namespace weft::transport::fabric {
 
-/// A fabric, and one descriptor that wakes the loop for all the queues opened on it.
+/// One descriptor that wakes the loop for several queues of a fabric.
 ///
 /// A queue's own descriptor would not do: `fi_trywait` does nothing in libfabric 1.17's `net`, so
 /// there it stays readable after the first completion. `fi_wait` clears a wait set's everywhere.
@@ -22,12 +22,12 @@ class wait_set {
   };
 
   /// Wakes by the clock, whatever is asked, if the provider has no wait set.
-  wait_set(const fi_info& provider, waking how, descriptor_set& wakers);
+  wait_set(fid_fabric& on, waking how, descriptor_set& wakers);
   wait_set(const wait_set&) = delete;
   wait_set& operator=(const wait_set&) = delete;
   ~wait_set() { wakers_.remove(waker_); }
 
-  [[nodiscard]] fid_fabric* fabric() const noexcept { return fabric_.get(); }
+  [[nodiscard]] fid_fabric* fabric() const noexcept { return &fabric_; }
 
   /// Opens a completion or event queue by calling `open`, once `attributes` say how it is waited
   /// for. Some providers open a wait set, and then no queue on it.
@@ -57,7 +57,7 @@ class wait_set {
   void wake_by_clock();
 
   descriptor_set& wakers_;
-  owned<fid_fabric> fabric_;
+  fid_fabric& fabric_;
   owned<fid_wait> set_;
   owned<fid_wait> retired_set_;  // Earlier queues may still belong to it.
   descriptor clock_;

@@ -1,0 +1,57 @@
+#include "completion_queue.hpp"
+
+#include <array>
+
+#include <rdma/fi_errno.h>
+
+namespace weft::transport::fabric {
+namespace {
+
+constexpr std::size_t queue_entries = 4096;
+constexpr std::size_t completions_per_read = 64;
+
+}  // namespace
+
+completion_queue::completion_queue(domain& home, descriptor_set& wakers)
+    : home_{home},
+      waits_{home.fabric(),
+             home.shared().settings.spins ? wait_set::waking::by_clock : wait_set::waking::by_events,
+             wakers} {
+  fi_cq_attr attributes{};
+  attributes.size = queue_entries;
+  attributes.format = FI_CQ_FORMAT_MSG;
+  queue_ = waits_.open_queue<fid_cq>("fi_cq_open", attributes, [&](fid_cq** out) {
+    return fi_cq_open(home.handle(), &attributes, out, nullptr);
+  });
+}
+
+void completion_queue::abandon(ticket_list& posted) noexcept {
+  for (ticket& each : posted) {
+    if (each.carried->peer == nullptr) each.carried->release();
+    each.carried = nullptr;
+  }
+  abandoned_.append(posted);
+}
+
+std::size_t completion_queue::read(link_events& events) {
+  std::array<fi_cq_msg_entry, completions_per_read> entries;  // NOLINT(*-member-init): output
+  clear_errno();
+  const ssize_t count = fi_cq_read(queue_.get(), entries.data(), entries.size());
+  if (count > 0) {
+    waits_.on_completion();
+    for (const fi_cq_msg_entry& entry : std::span{entries}.first(std::size_t(count))) {
+      home_.complete(entry.op_context, entry.len, events);
+    }
+    return static_cast<std::size_t>(count);
+  }
+  if (fi_cq_err_entry failure{};
+      count == -FI_EAVAIL && fi_cq_readerr(queue_.get(), &failure, 0) > 0) {
+    if (failure.err == FI_ETRUNC) ++home_.shared().packets_dropped;
+    home_.complete(failure.op_context, std::nullopt, events);
+    return 1;
+  }
+  home_.recycle(abandoned_);  // The queue is empty, so nothing names them.
+  return 0;
+}
+
+}  // namespace weft::transport::fabric

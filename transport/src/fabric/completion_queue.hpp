@@ -1,0 +1,33 @@
+#pragma once
+
+#include "domain.hpp"
+#include "wait_set.hpp"
+
+namespace weft::transport::fabric {
+
+/// A completion queue with a wait set of its own. It must outlive the endpoints bound to it.
+class completion_queue {
+ public:
+  completion_queue(domain& home, descriptor_set& wakers);
+  completion_queue(const completion_queue&) = delete;
+  completion_queue& operator=(const completion_queue&) = delete;
+  ~completion_queue() { home_.recycle(abandoned_); }
+
+  [[nodiscard]] domain& home() const noexcept { return home_; }
+  [[nodiscard]] fid& id() const noexcept { return queue_->fid; }
+  [[nodiscard]] wait_set& waits() noexcept { return waits_; }
+
+  /// Reads the queue once, and returns how many completions it gave.
+  std::size_t read(link_events& events);
+
+  /// The endpoint that these were posted to has closed. Releases the fragments of no peer.
+  void abandon(ticket_list& posted) noexcept;
+
+ private:
+  domain& home_;
+  wait_set waits_;
+  owned<fid_cq> queue_;
+  ticket_list abandoned_;
+};
+
+}  // namespace weft::transport::fabric
