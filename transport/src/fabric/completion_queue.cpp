@@ -14,9 +14,10 @@ constexpr std::size_t completions_per_read = 64;
 
 completion_queue::completion_queue(domain& home, descriptor_set& wakers)
     : home_{home},
-      waits_{home.fabric(),
-             home.shared().settings.spins ? wait_set::waking::by_clock : wait_set::waking::by_events,
-             wakers} {
+      waits_{
+          home.fabric(),
+          home.shared().settings.spins ? wait_set::waking::by_clock : wait_set::waking::by_events,
+          wakers} {
   fi_cq_attr attributes{};
   attributes.size = queue_entries;
   attributes.format = FI_CQ_FORMAT_MSG;

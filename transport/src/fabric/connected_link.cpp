@@ -31,9 +31,11 @@ constexpr duration quiet_spell = 1ms;
 class connection final : public path {
  public:
   connection(completion_queue& queue, fi_info& info, std::size_t& count, path_token token)
-      : end{queue, open_object<fid_ep>(
-                      "fi_endpoint",
-                      [&](fid_ep** out) { return fi_endpoint(queue.home().handle(), &info, out, this); })},
+      : end{queue, open_object<fid_ep>("fi_endpoint",
+                                       [&](fid_ep** out) {
+                                         return fi_endpoint(queue.home().handle(), &info, out,
+                                                            this);
+                                       })},
         count_{count},
         token_{token} {
     ++count_;
@@ -65,7 +67,9 @@ class connection final : public path {
 class passive_port final : public port {
  public:
   passive_port(const fi_info& provider, const address& local, descriptor_set& wakers)
-      : own_fabric{open_fabric(provider)}, waits{*own_fabric, wait_set::waking::by_events, wakers}, events{waits} {
+      : own_fabric{open_fabric(provider)},
+        waits{*own_fabric, wait_set::waking::by_events, wakers},
+        events{waits} {
     const owned_info info = bound_to(provider, numeric(local));
     endpoint = open_object<fid_pep>(local.to_string(), [&](fid_pep** out) {
       return fi_passive_ep(waits.fabric(), info.get(), out, nullptr);
@@ -106,7 +110,7 @@ class connected_link final : public domain {
       : domain{std::move(chosen), of_engine},
         wakers_{wakers},
         completions_{*this, wakers},
-events_{completions_.waits()},
+        events_{completions_.waits()},
         receives_{completions_, open_object<fid_ep>("fi_srx_context", [&](fid_ep** out) {
                     return fi_srx_context(handle(), provider().rx_attr, out, nullptr);
                   })} {}

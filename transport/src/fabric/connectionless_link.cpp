@@ -52,7 +52,10 @@ owned<fid_ep> open_endpoint_at(domain& home, const address& local) {
 class shared_endpoint final : public port {
  public:
   shared_endpoint(domain& home, const address& local, descriptor_set& wakers)
-      : completions{home, wakers}, book{home}, end{completions, open_endpoint_at(home, local)}, home_{home} {
+      : completions{home, wakers},
+        book{home},
+        end{completions, open_endpoint_at(home, local)},
+        home_{home} {
     end.bind(book.id());
     end.enable();
     name_ = endpoint_name::of(end.get()->fid, home.provider());

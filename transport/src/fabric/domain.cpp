@@ -29,7 +29,7 @@ std::uint64_t largest_key(const fi_info& provider) noexcept {
 }  // namespace
 
 domain::domain(owned_info provider, environment& of_engine)
-      : environment_{of_engine},
+    : environment_{of_engine},
       provider_{std::move(provider)},
       traits_{traits_of(*provider_)},
       fabric_{open_fabric(*provider_)},

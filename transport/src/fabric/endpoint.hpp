@@ -12,7 +12,8 @@ namespace weft::transport::fabric {
 /// posted to it, and the regions bound to it.
 class endpoint {
  public:
-  endpoint(completion_queue& queue, owned<fid_ep> opened) noexcept : home_{queue.home()}, queue_{queue}, handle_{std::move(opened)} {}
+  endpoint(completion_queue& queue, owned<fid_ep> opened) noexcept
+      : home_{queue.home()}, queue_{queue}, handle_{std::move(opened)} {}
   endpoint(const endpoint&) = delete;
   endpoint& operator=(const endpoint&) = delete;
   ~endpoint();

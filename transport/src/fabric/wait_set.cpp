@@ -11,11 +11,13 @@ namespace weft::transport::fabric {
 namespace {
 
 constexpr long shortest_nap_nanoseconds = 50'000;
-constexpr long longest_nap_nanoseconds = 10'000'000;
+constexpr long longest_nap_nanoseconds =
+    25'000'000;  // Waking can cost 100 µs, and idling may cost 1%.
 
 }  // namespace
 
-wait_set::wait_set(fid_fabric& on, waking how, descriptor_set& wakers) : wakers_{wakers}, fabric_{on} {
+wait_set::wait_set(fid_fabric& on, waking how, descriptor_set& wakers)
+    : wakers_{wakers}, fabric_{on} {
   fi_wait_attr attributes{.wait_obj = FI_WAIT_FD, .flags = 0};
   fid_wait* opened = nullptr;
   const int result =

@@ -17,7 +17,7 @@ class wait_set {
   enum class waking : bool {
     /// The queues signal the descriptor, which costs each packet a few hundred nanoseconds.
     by_events,
-    /// They do not. A sleeping loop is woken to poll them, ever less often, down to every 10 ms.
+    /// They do not. A sleeping loop is woken to poll them, ever less often, down to every 25 ms.
     by_clock,
   };
 
