@@ -27,6 +27,17 @@ TEST_CASE("connecting before the server exists is refused, and works after" *
   CHECK(here.ended(connect(client, address)) == success);
 }
 
+TEST_CASE("where nothing tells of a refusal, connecting times out, and works after" *
+          doctest::skip(tells_of_refusal())) {
+  loop here;
+  const engine client{here.io.get_executor(), impatient()};
+  engine server{here.io.get_executor(), options{}};
+  const std::string address = server.listen(fresh_address()).address();
+  CHECK(here.ended(connect(client, address)) == errc::connect_timed_out);
+  const listener port = server.listen(address);
+  CHECK(here.ended(connect(client, address)) == success);
+}
+
 TEST_CASE_FIXTURE(two_engines, "two engines connect to each other at once") {
   const listener other_port = near->listen(fresh_address());
   const pending there = connect(*near, port.address());
