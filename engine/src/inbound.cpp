@@ -90,6 +90,13 @@ verdict inbound::on_message(const message_frame& frame, std::span<const std::byt
       frame.size <= receive->bytes.size) {
     posted_receives::remove(*receive);
     describe(*receive, frame.tag, frame.size);
+    if (frame.size <= rest.size()) {
+      scatter(receive->bytes, rest.first(frame.size));
+      rest = rest.subspan(frame.size);
+      deliver(*receive);
+      to->top_up();
+      return verdict::taken;
+    }
     filled_receive_ = receive;
     unfilled_ = cursor{receive->bytes, frame.size};
   } else {
@@ -297,11 +304,6 @@ void inbound::free(waiting_message& read) noexcept {
   const std::size_t bytes = block_bytes(read);
   retire(read);
   home_.engine().blocks.give_back(&read, bytes);
-}
-
-void inbound::unclaim(waiting_message& claimed) noexcept {
-  claimed.claimed = false;
-  memory::unlink<memory::in_order<of_peer>>(claimed);
 }
 
 void inbound::discard(waiting_message& unclaimed) {

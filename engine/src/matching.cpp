@@ -42,9 +42,9 @@ posted_receives* match_or_wait(receive_operation& receive) {
 
 // What `try_receive` is after, and what it has found.
 struct attempt {
-  match wanted;
+  match wanted = any_tag;
   const buffer_list& space;
-  receipt& got;
+  found_message& got;
   std::error_code& error;
 
   // Each returns the connection that `got` speaks of, or null.
@@ -107,7 +107,7 @@ connection* take_in_place(const handle& target, match wanted, const buffer_list&
   if (of_claim) {
     waiting_message& waiting = *claimed.get();
     claimed.settle();
-    waiting.lane->home.in.unclaim(waiting);
+    waiting.unclaim();
     return give(waiting, *this);
   }
 
@@ -144,7 +144,7 @@ void put_back(std::span<waiting_message*> claimed) {
   std::ranges::sort(claimed, {}, &waiting_message::rank);
   for (waiting_message*& each : claimed) {
     inbound& in = each->lane->home.in;
-    in.unclaim(*each);
+    each->unclaim();
     if (each->state == waiting_message::form::withdrawn) {
       in.discard(*std::exchange(each, nullptr));
     } else if (in.match(*each)) {
@@ -157,13 +157,13 @@ void put_back(std::span<waiting_message*> claimed) {
 }
 
 void discard(waiting_message& claimed) {
-  inbound& in = claimed.lane->home.in;
-  in.unclaim(claimed);
-  in.discard(claimed);
+  claimed.unclaim();
+  claimed.lane->home.in.discard(claimed);
 }
 
 [[gnu::flatten]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
-                                  const buffer_list& space, receipt& got, std::error_code& error) {
+                                  const buffer_list& space, found_message& got,
+                                  std::error_code& error) {
   core& engine = core::of(target);
   engine.enter();
   if (engine.abandoned()) {
@@ -181,7 +181,7 @@ void discard(waiting_message& claimed) {
   }
   // A loop of these may not end the turn for a long time, and its sender must not wait for credit.
   if (found->writer.has_backlog()) found->writer.flush();
-  got.source = peer{{bound != nullptr ? target.held : found->lease(), target.channel}};
+  if (bound == nullptr) got.source = found->lease();
   return true;
 }
 
