@@ -76,6 +76,26 @@ TEST_CASE_FIXTURE(loop, "a provider is never left to pick an interface, nor libf
   }
 }
 
+// On FI_EP_RDM all the peers at one address share a name, and the connection behind it.
+TEST_CASE_FIXTURE(two_engines,
+                  "a name outlasts one of its peers, and can be dialled after the last") {
+  const auto exchange_over_a_new_peer = [&] {
+    const peer dialled = finish(connect(*near, port.address()))->connected;
+    send(dialled, 1, "new");
+    CHECK(next_text(finish(accept(port))->connected) == "new");
+    ended(close(dialled));
+  };
+  exchange_over_a_new_peer();
+  send(a, 1, "old");
+  CHECK(next_text(b) == "old");
+
+  finish(close(a));
+  const pending keeps_timers_running = receive(*near, 9);
+  const pending on_both_sides = receive(*far, 9);
+  run_for(2100ms);  // Names that no peer uses are removed within 2 s.
+  exchange_over_a_new_peer();
+}
+
 TEST_SUITE_END();
 
 TEST_SUITE_BEGIN("named");

@@ -50,6 +50,9 @@ link_traits traits_of(const fi_info& provider) noexcept {
 }
 
 std::string_view broken_promises(const fi_info& provider) noexcept {
+  if (std::string_view{provider.fabric_attr->prov_name} == "sockets") {
+    return "is not known to keep the contract, and takes no connection in 1.17; prefer tcp://";
+  }
   if (!is_shared_memory(provider)) return {};
   return "breaks contract points 4 (a killed peer can hang the survivor) and 7 (it installs signal "
          "handlers); prefer shm://";

@@ -57,7 +57,11 @@ owned_info first_match(const fi_info& hints, const char* source_host) {
     return nullptr;
   }
   const owned_info all{found};
-  return copy_info(all.get());
+  // verbs also lists its devices under InfiniBand addresses, or under none.
+  for (const fi_info* each = found; each != nullptr; each = each->next) {
+    if (speaks_ip(*each)) return copy_info(each);
+  }
+  return copy_info(found);
 }
 
 // Asked with no address, a provider picks an outside interface.
