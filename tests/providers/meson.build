@@ -6,6 +6,7 @@ strict_provider = shared_module(
   'strict/operations.cpp',
   'strict/provider.cpp',
   'strict/resources.cpp',
+  'strict/waiting.cpp',
   include_directories: transport_internals,
   dependencies: [transport_dep, libfabric_headers, fmt],
   gnu_symbol_visibility: 'hidden',
@@ -74,6 +75,7 @@ foreach modes : [
   'no_wait_set',
   'rdm',
   'rdm,no_waiting_queue',
+  'no_wait_set,no_waiting_queue',
 ]
   test(
     'mode ' + modes,

@@ -30,8 +30,8 @@ struct demands {
   bool no_rma = false;
   bool small = false;             ///< max_msg_size is 8 KiB.
   bool tiny = false;              ///< max_msg_size is 256 bytes.
-  bool no_wait_set = false;       ///< As verbs and cxi.
-  bool no_waiting_queue = false;  ///< It opens a wait set but no completion queue on it, as efa.
+  bool no_wait_set = false;       ///< Only its queues have descriptors, as on verbs.
+  bool no_waiting_queue = false;  ///< Its completion queues have none, as on efa and shm.
 };
 
 /// Unless `holds`, prints the rule and aborts.

@@ -120,7 +120,8 @@ void ledger::post(const operation& started) {
             "an operation needs an fi_context2 of its own");
     std::ranges::fill(scratch_of(started.context), scribble);
   }
-  const std::size_t watched = started.right == FI_RECV ? 0 : watched_bytes;
+  // The source of a write may be lent memory, which its owner is free to change.
+  const std::size_t watched = started.right == FI_SEND ? watched_bytes : 0;
   const auto head = started.bytes.first(std::min(started.bytes.size(), watched));
   posted_.emplace(started.context, posted{started, {head.begin(), head.end()}});
 }

@@ -8,6 +8,7 @@
 
 #include "interpose.hpp"
 #include "offer.hpp"
+#include "waiting.hpp"
 #include "watch.hpp"
 
 namespace weft::strict {
@@ -23,12 +24,18 @@ int describe(std::uint32_t /*version*/, const char* host, const char* /*service*
 
 int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** out, void* context) {
   const int result = inner(fabric->ops).domain(fabric, unwrapped(*info).get(), out, context);
-  if (result == 0) watch(**out);
+  if (result == 0) watch(**out, *fabric);
   return result;
 }
 
 int open_passive(fid_fabric* fabric, fi_info* info, fid_pep** out, void* context) {
   return inner(fabric->ops).passive_ep(fabric, unwrapped(*info).get(), out, context);
+}
+
+int open_events(fid_fabric* fabric, fi_eq_attr* wanted, fid_eq** out, void* context) {
+  return open_waitable(*fabric, *wanted, out, [&](fi_eq_attr* attributes) {
+    return inner(fabric->ops).eq_open(fabric, attributes, out, context);
+  });
 }
 
 int open_fabric(fi_fabric_attr* attributes, fid_fabric** out, void* context) {
@@ -41,6 +48,8 @@ int open_fabric(fi_fabric_attr* attributes, fid_fabric** out, void* context) {
     table.domain = open_domain;
     table.passive_ep = open_passive;
     if (!demands::get().no_wait_set) return;
+    table.eq_open = open_events;
+    table.trywait = try_wait;
     table.wait_open = [](fid_fabric*, fi_wait_attr*, fid_wait**) { return -FI_ENOSYS; };
   });
   return 0;

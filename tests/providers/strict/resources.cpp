@@ -6,6 +6,7 @@
 #include "interpose.hpp"
 #include "ledger.hpp"
 #include "offer.hpp"
+#include "waiting.hpp"
 #include "watch.hpp"
 
 namespace weft::strict {
@@ -64,11 +65,11 @@ int open_receives(fid_domain* domain, fi_rx_attr* attributes, fid_ep** out, void
 }
 
 int open_queue(fid_domain* domain, fi_cq_attr* attributes, fid_cq** out, void* context) {
-  const demands& mode = demands::get();
-  const bool can_wait = !mode.no_wait_set && !mode.no_waiting_queue;
-  if (attributes->wait_obj != FI_WAIT_NONE && !can_wait) return -FI_ENOSYS;
+  if (attributes->wait_obj != FI_WAIT_NONE && demands::get().no_waiting_queue) return -FI_ENOSYS;
   require(attributes->format == FI_CQ_FORMAT_MSG, "only FI_CQ_FORMAT_MSG is modelled");
-  const int result = inner(domain->ops).cq_open(domain, attributes, out, context);
+  const int result = open_waitable(
+      *static_cast<fid_fabric*>(domain->fid.context), *attributes, out,
+      [&](fi_cq_attr* chosen) { return inner(domain->ops).cq_open(domain, chosen, out, context); });
   if (result == 0) watch(**out);
   return result;
 }
@@ -89,7 +90,9 @@ int open_names(fid_domain* domain, fi_av_attr* attributes, fid_av** out, void* c
 
 }  // namespace
 
-void watch(fid_domain& domain) {
+void watch(fid_domain& domain, fid_fabric& fabric) {
+  require(domain.fid.context == nullptr, "a domain with a context is not modelled");
+  domain.fid.context = &fabric;
   interpose(domain.ops, [](fi_ops_domain& table) {
     table.endpoint = open_endpoint;
     table.srx_ctx = open_receives;

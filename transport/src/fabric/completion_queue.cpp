@@ -37,7 +37,7 @@ void completion_queue::abandon(ticket_list& posted) noexcept {
 std::size_t completion_queue::read(link_events& events) {
   std::array<fi_cq_msg_entry, completions_per_read> entries;  // NOLINT(*-member-init): output
   clear_errno();
-  const ssize_t count = fi_cq_read(queue_.get(), entries.data(), entries.size());
+  const ssize_t count = fi_cq_read(queue_, entries.data(), entries.size());
   if (count > 0) {
     waits_.on_completion();
     for (const fi_cq_msg_entry& entry : std::span{entries}.first(std::size_t(count))) {
@@ -45,8 +45,7 @@ std::size_t completion_queue::read(link_events& events) {
     }
     return static_cast<std::size_t>(count);
   }
-  if (fi_cq_err_entry failure{};
-      count == -FI_EAVAIL && fi_cq_readerr(queue_.get(), &failure, 0) > 0) {
+  if (fi_cq_err_entry failure{}; count == -FI_EAVAIL && fi_cq_readerr(queue_, &failure, 0) > 0) {
     if (failure.err == FI_ETRUNC) ++home_.shared().packets_dropped;
     home_.complete(failure.op_context, std::nullopt, events);
     return 1;

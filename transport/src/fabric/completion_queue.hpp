@@ -26,7 +26,7 @@ class completion_queue {
  private:
   domain& home_;
   wait_set waits_;
-  owned<fid_cq> queue_;
+  fid_cq* queue_ = nullptr;  // The wait set owns it.
   ticket_list abandoned_;
 };
 

@@ -31,11 +31,11 @@ std::optional<connection_event> event_queue::read() {
   event_buffer buffer;
   std::uint32_t type = 0;
   clear_errno();
-  const ssize_t size = fi_eq_read(queue_.get(), &type, buffer.bytes.data(), buffer.bytes.size(), 0);
+  const ssize_t size = fi_eq_read(queue_, &type, buffer.bytes.data(), buffer.bytes.size(), 0);
 
   if (size == -FI_EAVAIL) {
     fi_eq_err_entry failure{};
-    if (fi_eq_readerr(queue_.get(), &failure, 0) < 0) return std::nullopt;
+    if (fi_eq_readerr(queue_, &failure, 0) < 0) return std::nullopt;
     return connection_event{
         .what = kind::broken, .subject = failure.fid, .error = error_from(failure.err)};
   }
@@ -57,8 +57,7 @@ bool event_queue::empty() const noexcept {
   event_buffer buffer;
   std::uint32_t type = 0;
   clear_errno();
-  return fi_eq_read(queue_.get(), &type, buffer.bytes.data(), buffer.bytes.size(), FI_PEEK) ==
-         -FI_EAGAIN;
+  return fi_eq_read(queue_, &type, buffer.bytes.data(), buffer.bytes.size(), FI_PEEK) == -FI_EAGAIN;
 }
 
 }  // namespace weft::transport::fabric

@@ -27,7 +27,7 @@ class event_queue {
   [[nodiscard]] bool empty() const noexcept;
 
  private:
-  owned<fid_eq> queue_;
+  fid_eq* queue_ = nullptr;  // The wait set owns it.
 };
 
 }  // namespace weft::transport::fabric

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include <rdma/fi_eq.h>
 
 #include <weft/transport/descriptor.hpp>
@@ -8,61 +11,62 @@
 
 namespace weft::transport::fabric {
 
-/// One descriptor that wakes the loop for several queues of a fabric.
+/// Some queues of a fabric, and the descriptors that wake the loop for them.
 ///
-/// A queue's own descriptor would not do: `fi_trywait` does nothing in libfabric 1.17's `net`, so
-/// there it stays readable after the first completion. `fi_wait` clears a wait set's everywhere.
+/// A wait set is tried first: `fi_trywait` does nothing in libfabric 1.17's `net`, so there a
+/// queue's own descriptor stays readable after the first completion. verbs has only the latter, and
+/// shm has neither.
 class wait_set {
  public:
   enum class waking : bool {
-    /// The queues signal the descriptor, which costs each packet a few hundred nanoseconds.
+    /// The queues signal a descriptor if they can, which costs a packet a few hundred nanoseconds.
     by_events,
     /// They do not. A sleeping loop is woken to poll them, ever less often, down to every 25 ms.
     by_clock,
   };
 
-  /// Wakes by the clock, whatever is asked, if the provider has no wait set.
   wait_set(fid_fabric& on, waking how, descriptor_set& wakers);
   wait_set(const wait_set&) = delete;
   wait_set& operator=(const wait_set&) = delete;
-  ~wait_set() { wakers_.remove(waker_); }
+  ~wait_set();
 
   [[nodiscard]] fid_fabric* fabric() const noexcept { return &fabric_; }
 
-  /// Opens a completion or event queue by calling `open`, once `attributes` say how it is waited
-  /// for. Some providers open a wait set, and then no queue on it.
+  /// Opens a completion or event queue, which lives as long as this, by calling `open` with
+  /// `attributes` set to each way of waiting until the provider accepts one.
   template <class Queue, class Attributes, class Open>
-  [[nodiscard]] owned<Queue> open_queue(const std::string& what, Attributes& attributes,
-                                        Open open) {
-    return open_object<Queue>(what, [&](Queue** out) {
-      if (set_) {
-        attributes.wait_obj = FI_WAIT_SET;
-        attributes.wait_set = set_.get();
-        const int result = open(out);
-        if (!is_unsupported(result)) return result;
-        wake_by_clock();
-      }
-      attributes.wait_obj = FI_WAIT_NONE;
-      attributes.wait_set = nullptr;
-      return open(out);
-    });
+  [[nodiscard]] Queue* open_queue(const std::string& what, Attributes& attributes, Open open) {
+    Queue* queue = nullptr;
+    const auto attempt = [&](fi_wait_obj way) {
+      attributes.wait_obj = way;
+      attributes.wait_set = way == FI_WAIT_SET ? set_.get() : nullptr;
+      return open(&queue);
+    };
+    const fi_wait_obj way = first_accepted(what, attempt);
+    adopt(queue->fid, way);
+    return queue;
   }
 
   void on_completion() noexcept { nap_nanoseconds_ = 0; }
-  /// Clears the descriptor. False if a completion waits. Event queues must be looked at after.
+  /// Clears the descriptors. False if a completion waits. Event queues must be looked at after.
   [[nodiscard]] bool prepare_to_sleep() noexcept;
 
  private:
-  [[nodiscard]] static bool is_unsupported(int result) noexcept;
-  void wake_by_clock();
+  fi_wait_obj first_accepted(const std::string& what, const std::function<int(fi_wait_obj)>& open);
+  void adopt(fid& queue, fi_wait_obj way);
+  void watch(int waker);
+  void watch(fid& waitable);
 
   descriptor_set& wakers_;
   fid_fabric& fabric_;
+  waking how_;
   owned<fid_wait> set_;
-  owned<fid_wait> retired_set_;  // Earlier queues may still belong to it.
+  std::vector<fid*> queues_;
+  std::vector<fid*> self_waking_;  // Those with a descriptor of their own.
+  std::vector<int> watched_;
   descriptor clock_;
+  bool napping_ = false;
   long nap_nanoseconds_ = 0;
-  int waker_ = -1;
 };
 
 }  // namespace weft::transport::fabric
