@@ -37,7 +37,7 @@ TEST_CASE("what a provider offers decides how it is used" * doctest::test_suite(
     const std::string said = run_demanding(modes, [] {
                                fmt::print(stderr, "{}", reported_of("ofi+strict"));
                              }).complaints;
-    const std::string context = modes + " gave " + said;
+    const std::string context = fmt::format("{} gave {}", modes, said);
     CHECK_MESSAGE(said.find(expected) != std::string::npos, context);
   }
 }
@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(two_engines,
     const peer dialled = finish(connect(*near, port.address()))->connected;
     send(dialled, 1, "new");
     CHECK(next_text(finish(accept(port))->connected) == "new");
-    ended(close(dialled));
+    finish(close(dialled));
   };
   exchange_over_a_new_peer();
   send(a, 1, "old");

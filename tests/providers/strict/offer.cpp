@@ -25,7 +25,7 @@ bool acceptable(const fi_info& hints) {
          (mode.operation_modes() & ~hints.mode) == 0 &&
          (mode.region_modes() & ~hints.domain_attr->mr_mode) == 0 &&
          (hints.tx_attr->msg_order & ~promised_order()) == 0 &&
-         !(mode.no_rma && (hints.caps & FI_RMA) != 0);
+         (!mode.no_rma || (hints.caps & FI_RMA) == 0);
 }
 
 void name_provider(fi_info& info, const char* name) {
