@@ -16,12 +16,24 @@ const bool over_ip = transport_under_test() != "shm";
 
 std::string at_host(const std::string& host) { return transport_under_test() + "://" + host; }
 
-TEST_CASE("connecting before the server exists is refused, and works after") {
+TEST_CASE("connecting before the server exists is refused, and works after" *
+          doctest::skip(!tells_of_refusal())) {
   loop here;
   const engine client{here.io.get_executor()};
   engine server{here.io.get_executor(), options{}};
   const std::string address = server.listen(fresh_address()).address();
   CHECK(here.ended(connect(client, address)) == errc::connection_refused);
+  const listener port = server.listen(address);
+  CHECK(here.ended(connect(client, address)) == success);
+}
+
+TEST_CASE("where nothing tells of a refusal, connecting times out, and works after" *
+          doctest::skip(tells_of_refusal())) {
+  loop here;
+  const engine client{here.io.get_executor(), impatient()};
+  engine server{here.io.get_executor(), options{}};
+  const std::string address = server.listen(fresh_address()).address();
+  CHECK(here.ended(connect(client, address)) == errc::connect_timed_out);
   const listener port = server.listen(address);
   CHECK(here.ended(connect(client, address)) == success);
 }

@@ -5,12 +5,11 @@
 #include <vector>
 
 #include <rdma/fi_cm.h>
-#include <rdma/fi_endpoint.h>
-#include <rdma/fi_rma.h>
 
 #include <weft/serial/record.hpp>
 
-#include "domain.hpp"
+#include "endpoint.hpp"
+#include "endpoint_name.hpp"
 #include "event_queue.hpp"
 #include "provider.hpp"
 
@@ -31,8 +30,14 @@ constexpr duration quiet_spell = 1ms;
 
 class connection final : public path {
  public:
-  connection(domain& home, std::size_t& count, path_token token) noexcept
-      : home_{home}, count_{count}, token_{token} {
+  connection(completion_queue& queue, fi_info& info, std::size_t& count, path_token token)
+      : end{queue, open_object<fid_ep>("fi_endpoint",
+                                       [&](fid_ep** out) {
+                                         return fi_endpoint(queue.home().handle(), &info, out,
+                                                            this);
+                                       })},
+        count_{count},
+        token_{token} {
     ++count_;
   }
   connection(const connection&) = delete;
@@ -40,40 +45,21 @@ class connection final : public path {
 
   ~connection() override {
     // A forked child may hold the socket too, so closing it would not be enough.
-    if (endpoint) fi_shutdown(endpoint.get(), 0);
-    endpoint.reset();
-    home_.abandon(posted_);
+    fi_shutdown(end.get(), 0);
     --count_;
   }
 
-  bool send(memory::fragment& outgoing) override {
-    const auto bytes = outgoing.bytes();
-    const auto start = [&](void* context) {
-      if (outgoing.kind != memory::fragment_class::user) {
-        return fi_send(endpoint.get(), bytes.data(), bytes.size(), outgoing.descriptor,
-                       FI_ADDR_UNSPEC, context);
-      }
-      return fi_write(endpoint.get(), bytes.data(), bytes.size(), outgoing.descriptor,
-                      FI_ADDR_UNSPEC, outgoing.target.address, outgoing.target.key, context);
-    };
-    return home_.post(outgoing, posted_, start) == 0;
-  }
-
-  void inject(std::span<const std::byte> packet) noexcept override {
-    home_.send_copy(*endpoint, FI_ADDR_UNSPEC, packet, posted_);
-  }
-
-  void sever() noexcept override { fi_shutdown(endpoint.get(), 0); }
+  bool send(memory::fragment& outgoing) override { return end.send(outgoing) == 0; }
+  void inject(std::span<const std::byte> packet) noexcept override { end.send_copy(packet); }
+  void sever() noexcept override { fi_shutdown(end.get(), 0); }
 
   [[nodiscard]] path_token token() const noexcept { return token_; }
 
-  owned<fid_ep> endpoint;
+  endpoint end;
 
  private:
-  domain& home_;
   std::size_t& count_;
   path_token token_;
-  ticket_list posted_;
 };
 
 // Each port has a fabric to itself. The TCP providers keep polling connections that have not sent
@@ -81,14 +67,16 @@ class connection final : public path {
 class passive_port final : public port {
  public:
   passive_port(const fi_info& provider, const address& local, descriptor_set& wakers)
-      : waits{provider, wait_set::waking::by_events, wakers}, events{waits} {
+      : own_fabric{open_fabric(provider)},
+        waits{*own_fabric, wait_set::waking::by_events, wakers},
+        events{waits} {
     const owned_info info = bound_to(provider, numeric(local));
     endpoint = open_object<fid_pep>(local.to_string(), [&](fid_pep** out) {
       return fi_passive_ep(waits.fabric(), info.get(), out, nullptr);
     });
     must(fi_pep_bind(endpoint.get(), events.id(), 0), "fi_pep_bind");
     must(fi_listen(endpoint.get()), local.to_string());
-    bound_ = name_of(endpoint->fid).to_address(local.scheme);
+    bound_ = endpoint_name::of(endpoint->fid, provider).to_address(local.scheme);
   }
   passive_port(const passive_port&) = delete;
   passive_port& operator=(const passive_port&) = delete;
@@ -107,6 +95,7 @@ class passive_port final : public port {
     fi_reject(endpoint.get(), request.handle, nullptr, 0);
   }
 
+  owned<fid_fabric> own_fabric;
   wait_set waits;
   event_queue events;
   owned<fid_pep> endpoint;
@@ -118,43 +107,34 @@ class passive_port final : public port {
 class connected_link final : public domain {
  public:
   connected_link(owned_info chosen, environment& of_engine, descriptor_set& wakers)
-      : domain{std::move(chosen),
-               {.packet_bytes = largest_packet_bytes,
-                .lossless = true,
-                .intact = true,
-                .direct = true},
-               of_engine,
-               wakers},
+      : domain{std::move(chosen), of_engine},
         wakers_{wakers},
-        events_{waits()} {
-    receives_ = open_object<fid_ep>("fi_srx_context", [&](fid_ep** out) {
-      return fi_srx_context(handle(), provider().rx_attr, out, nullptr);
-    });
-  }
-
-  ~connected_link() override {
-    receives_.reset();
-    abandon(posted_receives_);
-  }
+        completions_{*this, wakers},
+        events_{completions_.waits()},
+        receives_{completions_, open_object<fid_ep>("fi_srx_context", [&](fid_ep** out) {
+                    return fi_srx_context(handle(), provider().rx_attr, out, nullptr);
+                  })} {}
 
   std::shared_ptr<port> listen(const address& local) override {
+    check_form(provider(), local);
     auto opened = std::make_shared<passive_port>(provider(), local, wakers_);
     ports_.push_back(opened);
     return opened;
   }
 
   std::unique_ptr<path> dial(const address& remote, path_token token) override {
+    check_form(provider(), remote);
     const socket_address target = numeric(remote);
     auto dialled = open_connection(*aimed_at(provider(), target), token);
     const auto data = serial::encoded(other_end(token));
-    must(fi_connect(dialled->endpoint.get(), target.data(), data.data(), data.size()),
+    must(fi_connect(dialled->end.get(), target.data(), data.data(), data.size()),
          remote.to_string());
     return dialled;
   }
 
   bool poll(link_events& listener) override {
     replenish();
-    const bool completed = read_completions(listener) > 0;
+    const bool completed = completions_.read(listener) > 0;
     return (shared().timers.now() >= events_due_ && poll_events(listener)) || completed;
   }
 
@@ -164,7 +144,7 @@ class connected_link final : public domain {
       return !open || (open->waits.prepare_to_sleep() && open->events.empty());
     };
     replenish();
-    if (!waits().prepare_to_sleep()) return false;
+    if (!completions_.waits().prepare_to_sleep()) return false;
     if (events_.empty() && std::ranges::all_of(ports_, port_is_quiet)) return true;
     events_due_ = {};
     return false;
@@ -172,15 +152,10 @@ class connected_link final : public domain {
 
  private:
   std::unique_ptr<connection> open_connection(fi_info& info, path_token token) {
-    auto opened = std::make_unique<connection>(*this, paths_, token);
-    opened->endpoint = open_object<fid_ep>("fi_endpoint", [&](fid_ep** out) {
-      return fi_endpoint(handle(), &info, out, opened.get());
-    });
-    fid_ep* endpoint = opened->endpoint.get();
-    must(fi_ep_bind(endpoint, events_.id(), 0), "fi_ep_bind");
-    must(fi_ep_bind(endpoint, &receives_->fid, 0), "fi_ep_bind");
-    must(fi_ep_bind(endpoint, completions(), FI_TRANSMIT | FI_RECV), "fi_ep_bind");
-    must(fi_enable(endpoint), "fi_enable");
+    auto opened = std::make_unique<connection>(completions_, info, paths_, token);
+    opened->end.bind(*events_.id());
+    opened->end.bind(receives_.get()->fid);
+    opened->end.enable();
     return opened;
   }
 
@@ -195,7 +170,7 @@ class connected_link final : public domain {
   }
 
   void post_receives(std::size_t in_use) {
-    while (receives_in_use() < in_use && post_receive(*receives_, posted_receives_, nullptr)) {
+    while (receives_in_use() < in_use && receives_.post_receive(nullptr)) {
     }
   }
 
@@ -231,7 +206,7 @@ class connected_link final : public domain {
       }
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): rejected below
     }
-    if (accepted && fi_accept(accepted->endpoint.get(), nullptr, 0) == 0) {
+    if (accepted && fi_accept(accepted->end.get(), nullptr, 0) == 0) {
       const path_token token = accepted->token();
       return listener.on_accepted(at, token, std::move(accepted));
     }
@@ -243,19 +218,19 @@ class connected_link final : public domain {
     const path_token token = static_cast<connection*>(event.subject->context)->token();
     if (event.what == connection_event::kind::connected) return listener.on_connected(token);
     // The path's last packets may still be queued. No receive is posted meanwhile, so this ends.
-    while (read_completions(listener) > 0) {
+    while (completions_.read(listener) > 0) {
     }
     listener.on_broken(token, event.error);
   }
 
   descriptor_set& wakers_;
+  completion_queue completions_;
   event_queue events_;
   instant events_due_;
   std::vector<std::weak_ptr<passive_port>> ports_;
   std::size_t paths_ = 0;
 
-  owned<fid_ep> receives_;
-  ticket_list posted_receives_;
+  endpoint receives_;
   bool received_lately_ = false;
   timer quiet_timer_ = timer::calling<&connected_link::on_quiet_timer>(this);
 };

@@ -20,14 +20,14 @@ struct connection_event {
 /// The comings and goings of connections.
 class event_queue {
  public:
-  explicit event_queue(const wait_set& waits);
+  explicit event_queue(wait_set& waits);
 
   [[nodiscard]] fid* id() const noexcept { return &queue_->fid; }
   [[nodiscard]] std::optional<connection_event> read();
   [[nodiscard]] bool empty() const noexcept;
 
  private:
-  owned<fid_eq> queue_;
+  fid_eq* queue_ = nullptr;  // The wait set owns it.
 };
 
 }  // namespace weft::transport::fabric
