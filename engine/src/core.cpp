@@ -91,6 +91,7 @@ void core::end_turn() {
 
 // Messages go back first and together, so that the order of dropping them does not matter.
 void core::read_mail() {
+  if (!mail_.empty()) return;  // An operation in the mail has started or cancelled another.
   inbox_.take(mail_);
   std::vector<waiting_message*> returned;
   for (const inbox::request& asked : mail_) {
