@@ -19,6 +19,8 @@ class arrival {
   [[nodiscard]] std::uint64_t tag() const noexcept { return about_.tag; }
   [[nodiscard]] std::size_t size() const noexcept { return about_.size; }
   [[nodiscard]] const peer& source() const noexcept { return about_.source; }
+  /// Whether the message is still to be read or discarded.
+  [[nodiscard]] bool unread() const noexcept { return claimed_.get() != nullptr; }
 
   /// As `receiver::async_receive`, for this message. If it does not fit, it goes back in its place.
   /// A large one that its sender has cancelled meanwhile gives `errc::withdrawn`.

@@ -131,8 +131,8 @@ class with_handler final : public Operation {
   void invoke() {
     context& home = *this->target.held->home;
     Handler handler = std::move(handler_);
-    const std::error_code outcome = this->error;
     auto results = this->take_results();
+    const std::error_code outcome = this->error;
     free(handler, home);
     std::apply([&](auto&... each) { std::move(handler)(outcome, std::move(each)...); }, results);
   }

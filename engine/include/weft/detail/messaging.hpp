@@ -34,7 +34,7 @@ class send_operation : public operation, public memory::list_hook<in_lane> {
   send_operation(handle subject, flush /*unused*/) noexcept
       : operation{std::move(subject)}, is_flush{true} {}
 
-  void begin() final;
+  void begin() override;
   [[nodiscard]] bool withdraw() final;
 
   std::uint64_t tag = 0;

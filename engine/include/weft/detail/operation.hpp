@@ -41,7 +41,7 @@ class operation : public memory::list_hook<>, public memory::list_hook<unfinishe
   virtual void deliver() = 0;
   virtual void discard() noexcept = 0;
 
-  /// The handler's arguments after the error.
+  /// The handler's arguments after the error, which this may still set.
   static std::tuple<> take_results() noexcept { return {}; }
 
   handle target;
