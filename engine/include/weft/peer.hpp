@@ -39,6 +39,14 @@ class peer : public receiver {
         std::forward<Token>(token), handle().checked(), data, tag);
   }
 
+  /// Packs `value`, in described mode, before it returns, so the value need not outlive the call.
+  /// Then as `async_send`, cancelling included. A failure to pack goes to the handler.
+  template <packable T, class Token>
+  auto async_send_value(std::uint64_t tag, const T& value, Token&& token) const {
+    return detail::initiate<detail::value_send>(std::forward<Token>(token), handle().checked(), tag,
+                                                detail::packed::of(pack_mode::described, value));
+  }
+
   /// Sends a copy of `data` if that needs no waiting and overtakes no send on this channel. False
   /// and no error means: await instead.
   template <const_buffers Buffers>
@@ -118,6 +126,8 @@ class peer : public receiver {
  private:
   friend struct std::hash<peer>;
   friend class arrival;
+  friend class call_server;
+  friend class caller;
   friend class region;
 
   template <class Buffers, class Token>

@@ -7,6 +7,7 @@
 
 #include <weft/detail/initiate.hpp>
 #include <weft/detail/messaging.hpp>
+#include <weft/detail/values.hpp>
 #include <weft/match.hpp>
 
 namespace weft {
@@ -42,6 +43,22 @@ class receiver {
   auto async_receive(match wanted, Token&& token) const {
     return detail::initiate<detail::owning_receive>(std::forward<Token>(token), handle_.checked(),
                                                     wanted);
+  }
+
+  /// As an owning receive, for a message that is a pack buffer of one `T`. Completes with
+  /// `(error_code, T)`. One that does not unpack is consumed, and gives a `pack_errc` and `T()`.
+  template <self_contained T, class Token>
+  auto async_receive_value(match wanted, Token&& token) const {
+    return detail::initiate<detail::value_receive<T>>(std::forward<Token>(token), handle_.checked(),
+                                                      wanted, nullptr);
+  }
+
+  /// And tells `about`, which must stay valid until the handler runs, the message's tag, size and
+  /// source, even if it does not unpack.
+  template <self_contained T, class Token>
+  auto async_receive_value(match wanted, receipt& about, Token&& token) const {
+    return detail::initiate<detail::value_receive<T>>(std::forward<Token>(token), handle_.checked(),
+                                                      wanted, &about);
   }
 
   /// Claims a message without reading it. Completes with `(error_code, arrival)`.

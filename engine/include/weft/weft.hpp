@@ -4,6 +4,9 @@
 #include <asio/error.hpp>
 
 #include <weft/arrival.hpp>
+#include <weft/call_error.hpp>
+#include <weft/call_server.hpp>
+#include <weft/caller.hpp>
 #include <weft/counters.hpp>
 #include <weft/engine.hpp>
 #include <weft/error.hpp>
@@ -11,7 +14,9 @@
 #include <weft/listener.hpp>
 #include <weft/match.hpp>
 #include <weft/message.hpp>
+#include <weft/method.hpp>
 #include <weft/options.hpp>
+#include <weft/pack_buffer.hpp>
 #include <weft/peer.hpp>
 #include <weft/receiver.hpp>
 #include <weft/region.hpp>

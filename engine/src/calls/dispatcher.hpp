@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+
+#include <weft/call_server.hpp>
+
+#include "served_call.hpp"
+
+namespace weft::detail {
+
+/// Runs the calls of all a server's peers, which take turns, on a bounded set of workers.
+///
+/// A worker is a spawned coroutine that runs one handler after another. Spawning for each call
+/// would cost allocations and a trip through the executor's queue.
+class dispatcher : public std::enable_shared_from_this<dispatcher> {
+ public:
+  explicit dispatcher(const call_server_options& chosen) noexcept : settings{chosen} {}
+
+  /// False if the id is taken.
+  [[nodiscard]] bool add(std::uint32_t id, std::unique_ptr<any_method> served);
+
+  void on_peer_added() noexcept { ++peers_; }
+  void on_peer_removed() noexcept;
+
+  /// Puts the peer in line, if it has a call that may run.
+  void offer_turn(served_peer& candidate) noexcept;
+  /// Starts every call that may run. A handler runs inside this until it first suspends.
+  void dispatch();
+
+  const call_server_options settings;
+
+ private:
+  struct worker : memory::list_hook<> {
+    /// Holds the completion handler of a worker that has no call.
+    struct any_rest {
+      virtual ~any_rest() = default;
+      virtual void resume() = 0;
+    };
+    template <class Handler>
+    struct rest;
+
+    call_turn turn;
+    asio::cancellation_signal signal;
+    std::unique_ptr<any_rest> resting;
+  };
+
+  [[nodiscard]] call_turn next_turn();
+  static asio::awaitable<void> work(std::shared_ptr<dispatcher> self, worker& me);
+  asio::awaitable<void> async_rest(worker& idle);
+  /// Not valid if the call has failed instead.
+  asio::awaitable<void> handler_for(served_call& call);
+
+  std::unordered_map<std::uint32_t, std::unique_ptr<any_method>> methods_;
+  memory::intrusive_list<served_peer> in_line_;
+  memory::intrusive_list<worker> idle_;
+  std::size_t running_ = 0;
+  std::size_t peers_ = 0;
+};
+
+}  // namespace weft::detail

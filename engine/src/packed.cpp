@@ -1,0 +1,85 @@
+#include <new>
+#include <vector>
+
+#include <weft/detail/packed.hpp>
+
+namespace weft::detail {
+namespace {
+
+// An operation can outlive its thread's pool, in an io_context that is static.
+thread_local bool pack_pool_gone = false;
+
+/// One thread's idle pack buffers.
+class pack_pool {
+ public:
+  pack_pool() noexcept = default;
+  pack_pool(const pack_pool&) = delete;
+  pack_pool& operator=(const pack_pool&) = delete;
+  ~pack_pool() { pack_pool_gone = true; }
+
+  [[nodiscard]] static pack_pool* of_this_thread() noexcept {
+    if (pack_pool_gone) return nullptr;
+    thread_local pack_pool pool;
+    return &pool;
+  }
+
+  /// Null if there is none.
+  [[nodiscard]] std::unique_ptr<pack_buffer> take() noexcept {
+    if (idle_.empty()) return nullptr;
+    std::unique_ptr<pack_buffer> last = std::move(idle_.back());
+    idle_.pop_back();
+    idle_bytes_ -= footprint(*last);
+    return last;
+  }
+
+  void keep_or_free(std::unique_ptr<pack_buffer> used) noexcept try {
+    const std::size_t bytes = footprint(*used);
+    if (idle_bytes_ + bytes > limit_bytes) return;
+    idle_.push_back(std::move(used));
+    idle_bytes_ += bytes;
+  } catch (const std::bad_alloc&) {
+    return;  // It has been freed instead.
+  }
+
+ private:
+  static constexpr std::size_t limit_bytes = 32 << 20;
+
+  static std::size_t footprint(const pack_buffer& idle) noexcept {
+    return sizeof idle + idle.bytes_allocated();
+  }
+
+  std::vector<std::unique_ptr<pack_buffer>> idle_;
+  std::size_t idle_bytes_ = 0;
+};
+
+}  // namespace
+
+std::error_code packing_failure() noexcept {
+  try {
+    throw;
+  } catch (const std::system_error& thrown) {
+    if (thrown.code().category() == pack_category()) return thrown.code();
+  } catch (const std::bad_alloc&) {
+    return std::make_error_code(std::errc::not_enough_memory);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): it is a conversion's, as below
+  }
+  return make_error_code(pack_errc::invalid_value);
+}
+
+packed::packed(const packed& other) : error_{other.error_} {
+  if (other.buffer_) borrow(other.buffer_->mode()) = *other.buffer_;
+}
+
+pack_buffer& packed::borrow(pack_mode mode) {
+  if (pack_pool* pool = pack_pool::of_this_thread()) buffer_.reset(pool->take().release());
+  if (!buffer_) buffer_.reset(new pack_buffer);
+  buffer_->clear(mode);
+  return *buffer_;
+}
+
+void packed::give_back::operator()(pack_buffer* used) const noexcept {
+  std::unique_ptr<pack_buffer> owned{used};
+  if (pack_pool* pool = pack_pool::of_this_thread()) pool->keep_or_free(std::move(owned));
+}
+
+}  // namespace weft::detail
