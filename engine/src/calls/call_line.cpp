@@ -119,13 +119,15 @@ void call_line::launch(call_operation& call) {
   open_.push_back(call);
 
   if (call.extras.body) {
-    auto on_sent = [this, step = step_guard{call, call.sending_body}](std::error_code error) mutable {
+    auto on_sent = [this,
+                    step = step_guard{call, call.sending_body}](std::error_code error) mutable {
       call_operation& sender = step.end();
       if (error) give_up(sender, error);
       work();
     };
-    server_.async_send(call_tag(call_part::body, call.id), *call.extras.body,
-                       asio::bind_cancellation_slot(call.sending_body.signal.slot(), std::move(on_sent)));
+    server_.async_send(
+        call_tag(call_part::body, call.id), *call.extras.body,
+        asio::bind_cancellation_slot(call.sending_body.signal.slot(), std::move(on_sent)));
   }
 
   const std::uint64_t tag =
@@ -136,11 +138,11 @@ void call_line::launch(call_operation& call) {
   if (call.sent) return;
   if (refusal) return give_up(call, refusal);
 
-  auto on_sent = [this, step = step_guard{call, call.sending_request}](std::error_code error) mutable {
-    on_request_sent(step.end(), error);
-  };
-  server_.async_send(tag, request,
-                     asio::bind_cancellation_slot(call.sending_request.signal.slot(), std::move(on_sent)));
+  auto on_sent = [this, step = step_guard{call, call.sending_request}](
+                     std::error_code error) mutable { on_request_sent(step.end(), error); };
+  server_.async_send(
+      tag, request,
+      asio::bind_cancellation_slot(call.sending_request.signal.slot(), std::move(on_sent)));
 }
 
 void call_line::on_request_sent(call_operation& call, std::error_code error) {
@@ -189,8 +191,9 @@ bool call_line::adjust_probe() {
     self->on_probed(error, answer);
     self->work();
   };
-  server_.async_probe(for_the_caller,
-                      timeout(limit, asio::bind_cancellation_slot(stop_listening_.slot(), std::move(on_done))));
+  server_.async_probe(
+      for_the_caller,
+      timeout(limit, asio::bind_cancellation_slot(stop_listening_.slot(), std::move(on_done))));
   return true;
 }
 

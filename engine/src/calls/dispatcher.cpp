@@ -77,8 +77,8 @@ asio::awaitable<void> dispatcher::work(std::shared_ptr<dispatcher> self, worker&
     try {
       std::error_code unread;
       if (call.large_request.unread() && !call.cancelled) {
-        call.request =
-            co_await call.large_request.async_read(asio::redirect_error(asio::use_awaitable, unread));
+        call.request = co_await call.large_request.async_read(
+            asio::redirect_error(asio::use_awaitable, unread));
       }
       if (unread || call.cancelled) call.fail(call_part::not_served);
       if (asio::awaitable<void> handler = self->handler_for(call); handler.valid()) {

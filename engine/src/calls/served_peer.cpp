@@ -39,7 +39,8 @@ served_peer::~served_peer() {
 // The watch sees the peer end even while nothing is being read from it.
 void served_peer::start() {
   client_.async_wait_closed(asio::bind_cancellation_slot(
-      stop_watching_.slot(), [self = shared_from_this()](std::error_code why) { self->stop(why); }));
+      stop_watching_.slot(),
+      [self = shared_from_this()](std::error_code why) { self->stop(why); }));
   listen();
 }
 
@@ -67,7 +68,8 @@ void served_peer::on_probed(std::error_code error, arrival& next) {
     on_cancel(id);
   } else if (kind == call_part::body && id > std::max(last_id_, call_id_of(next_body_.tag()))) {
     on_body(next);
-  } else if ((kind == call_part::request || kind == call_part::request_after_body) && id > last_id_) {
+  } else if ((kind == call_part::request || kind == call_part::request_after_body) &&
+             id > last_id_) {
     on_request(next);
   }
   discard_if_unread(next);

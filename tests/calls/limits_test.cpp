@@ -1,0 +1,65 @@
+#include "service.hpp"
+
+namespace weft::test {
+namespace {
+
+TEST_CASE("a cancel gets through a flood while the server is at its limit") {
+  service on{{.running_limit = 2}, {.channel_window_bytes = 64 * kib}};
+  std::vector<pending_call> flood;
+  for (std::size_t n = 0; n < 2 * call_window; ++n) {
+    flood.push_back(call(on.client, hang, std::string(kib, 'x')));
+  }
+  on.until([&] { return on.b.counters().messages_received == call_window; });
+  CHECK(on.started == 2);
+  flood.front().cancel();
+  on.until([&] { return on.started == 3; });
+  CHECK(on.cancelled == 1);
+
+  on.serving.cancel();
+  CHECK(on.ended(on.serving) == aborted);
+  CHECK(on.ended(flood[1]) == call_errc::interrupted);
+  CHECK(on.ended(flood[9]) == call_errc::not_served);
+}
+
+TEST_CASE("a client that never reads its replies costs a bounded amount and starves nobody") {
+  service on{{.running_limit = 2, .peer_running_limit = 2}};
+  const peer deaf = on.another_client().channel(default_call_channel);
+  pack_buffer request;
+  request.pack(download.id, "");
+  pending last;
+  for (std::uint64_t id = 1; id <= 4 * call_window; ++id) {
+    last = send(deaf, std::uint64_t{1} << 56 | id, request.bytes());
+  }
+  on.finish(last);
+  on.until([&] { return on.far->counters().messages_received > call_window; });
+  CHECK(on.reply_to(call(on.client, echo, "served")) == "served");
+  CHECK(on.started == 2);
+  CHECK(on.far->counters().messages_received == call_window + 2);
+}
+
+TEST_CASE("calls cancelled at random each complete once, and leave nothing behind") {
+  const unsigned seed = std::random_device{}();
+  CAPTURE(seed);
+  std::mt19937 random{seed};
+  service on{{.running_limit = 4}};
+  const std::string bulk(400 * kib, 'x');
+  const std::array sizes{std::size_t{8}, 20 * kib, bulk.size()};
+  std::vector<pending_call> calls;
+  for (int n = 0; n < 600; ++n) {
+    const std::size_t size = sizes.at(random() % sizes.size());
+    calls.push_back(random() % 2 == 0 ? call(on.client, echo, bulk.substr(0, size))
+                                      : call(on.client, upload, "read", asio::buffer(bulk, size)));
+    if (random() % 2 == 0) on.io.poll_one();
+    calls[calls.size() - 1 - (random() % std::min<std::size_t>(calls.size(), 8))].cancel();
+  }
+  for (const pending_call& each : calls) {
+    const std::error_code error = on.ended(each);
+    CHECK((!error || error == aborted || error == call_errc::cancelled));
+    CHECK(each->completions == 1);
+  }
+  CHECK(on.reply_to(call(on.client, echo, "still")) == "still");
+  on.until([&] { return on.a.counters().unread_bytes + on.b.counters().unread_bytes == 0; });
+}
+
+}  // namespace
+}  // namespace weft::test
