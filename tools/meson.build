@@ -1,6 +1,7 @@
 weft_tool = executable(
   'weft',
   'cli/client.cpp',
+  'cli/dump_file.cpp',
   'cli/main.cpp',
   'cli/report.cpp',
   'cli/second_process.cpp',
@@ -12,3 +13,4 @@ weft_tool = executable(
   dependencies: [weft_dep, dependency('CLI11')],
 )
 subdir('benchmarks/serial')
+subdir('benchmarks/calls')

@@ -49,7 +49,7 @@ class ToolTest(unittest.TestCase):
 
     def test_each_workload_runs_on_each_transport(self) -> None:
         for transport in TRANSPORTS:
-            for workload in (["pingpong"], ["stream"], ["stream", "--await-each"]):
+            for workload in (["pingpong"], ["stream"], ["stream", "--await-each"], ["call"]):
                 with self.subTest(transport=transport, workload=workload):
                     rows = self.measure(*workload, "--transport", transport, "--size", "0,3,20K,600K")
                     self.assertEqual([row["size"] for row in rows], [0, 3, 20480, 614400])
@@ -71,6 +71,27 @@ class ToolTest(unittest.TestCase):
         self.assertLessEqual(rows[0]["p50_ns"], rows[0]["p99_ns"])
         self.assertLessEqual(rows[0]["p99_ns"], rows[0]["max_ns"])
 
+    def test_calls_run_many_at_a_time(self) -> None:
+        (row,) = self.measure("call", "--size", "8", "--in-flight", "300")
+        self.assertEqual((row["in_flight"], row["calls"] % 300), (300, 0))
+
+    def test_dump_prints_a_buffer_or_says_why_not(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            file = pathlib.Path(folder, "buffer")
+            self.assert_fails(run("dump", str(file)), 1, "No such file")
+            self.assert_fails(run("dump", folder), 1, "directory")
+            for content, cause in (
+                (b"plain text", "not a weft pack buffer"),
+                (bytes.fromhex("f711 000000000000"), "compact"),
+                (bytes.fromhex("f710 090000000000"), "cut short"),
+                (bytes.fromhex("f710 010000000000 ff"), "damaged"),
+            ):
+                file.write_bytes(content)
+                self.assert_fails(run("dump", str(file)), 1, cause)
+            file.write_bytes(bytes.fromhex("f710 020000000000 01 01"))
+            result = run("dump", str(file))
+            self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "true\n", ""))
+
     def test_injected_loss_is_repaired(self) -> None:
         (row,) = self.measure("stream", "--transport", "udp", "--size", "4K", "--loss", "5%")
         self.assertGreater(row["retransmits"], 0)
@@ -82,6 +103,8 @@ class ToolTest(unittest.TestCase):
             (["pingpong", "--size", "4X"], "not a size"),
             (["pingpong", "--size", "9G"], "8GiB"),
             (["pingpong", "--seconds", "nan"], "not a number"),
+            (["call", "--in-flight", "0"], "not a number"),
+            (["dump"], "FILE"),
             (["pingpong", "--wait", "eagerly"], "adaptive"),
             (["pingpong", "--pin", "0,1,0"], "two cores"),
             (["pingpong", "--transport", "pigeon"], "unknown transport"),
@@ -94,7 +117,7 @@ class ToolTest(unittest.TestCase):
 
     def test_a_server_takes_many_clients_and_stops_on_sigterm(self) -> None:
         with serving("tcp://127.0.0.1:0") as (server, address):
-            for workload in ("pingpong", "stream"):
+            for workload in ("pingpong", "stream", "call"):
                 self.assertEqual(len(self.measure(workload, "--connect", address, "--size", "8")), 1)
             self.assert_fails(run("serve", address), 1, "already in use")
             server.send_signal(signal.SIGTERM)

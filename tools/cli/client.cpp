@@ -20,7 +20,7 @@ using asio::use_awaitable;
 
 // Runs batches of growing length, until one lasts long enough to count.
 asio::awaitable<measurement> measure_size(peer server, const settings& chosen, std::size_t size) {
-  worker work{server, chosen.kind, size};
+  worker work{server, chosen.kind, size, chosen.in_flight};
   for (std::uint64_t rounds = 4;;) {
     measurement result{.size = size, .messages = rounds * work.messages_per_round()};
     const auto request = serial::encoded(batch_request{chosen.kind, size, rounds});

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "client.hpp"
+#include "dump_file.hpp"
 #include "failure.hpp"
 #include "report.hpp"
 #include "second_process.hpp"
@@ -21,6 +22,7 @@ std::string random_secret() {
 
 void run(settings& chosen) {
   if (chosen.action == command::info) return print_info();
+  if (chosen.action == command::dump) return dump_file(chosen.file);
 
   std::optional<second_process> server;
   if (chosen.action == command::measure && !chosen.address) {

@@ -13,7 +13,7 @@ struct measurement {
   std::uint64_t messages = 0;
   double seconds = 0;
   std::uint64_t retransmits = 0;  ///< Of both sides.
-  histogram latencies{};          ///< One-way times, if the workload has any.
+  histogram latencies{};          ///< One-way times, or those of whole calls.
 };
 
 void print_heading(const settings& chosen);

@@ -19,12 +19,12 @@ namespace {
 
 using asio::use_awaitable;
 
-asio::awaitable<void> serve_client(peer client) try {
+asio::awaitable<void> serve_batches(peer client) try {
   std::optional<worker> work;
   for (;;) {
     const auto request =
         decoded<batch_request>(co_await client.async_receive(batch_tag, use_awaitable));
-    if (request.kind > workload::awaited_stream || request.size > largest_message_bytes) {
+    if (request.kind > workload::call || request.size > largest_message_bytes) {
       throw std::runtime_error{"it asked for work that this server does not know"};
     }
     if (!work || !work->does(request.kind, request.size)) {
@@ -43,10 +43,18 @@ asio::awaitable<void> serve_client(peer client) try {
   complain(fmt::format("a client failed: {}", failure.what()));
 }
 
+asio::awaitable<void> serve_client(peer client, call_server calls) {
+  calls.async_serve(client, asio::detached);
+  co_await serve_batches(client);
+  client.async_close(asio::detached);  // Serving its calls would hold a failed client open.
+}
+
 asio::awaitable<void> accept_clients(listener at, clients served) {
+  call_server calls{{.request_limit_bytes = largest_message_bytes}};
+  handle_echo(calls);
   do {
     peer client = co_await at.async_accept(use_awaitable);
-    asio::co_spawn(at.get_executor(), serve_client(std::move(client)), asio::detached);
+    asio::co_spawn(at.get_executor(), serve_client(std::move(client), calls), asio::detached);
   } while (served == clients::any_number);
 }
 

@@ -144,11 +144,19 @@ std::optional<settings> parse_command_line(int argc, char** argv, exit_status& s
       .add_flag_callback(
           "--await-each", [&chosen] { chosen.kind = workload::awaited_stream; },
           "Await every send and receive");
+  add_measurement(app, chosen, workload::call, "Time calls that echo their request")
+      .add_option("--in-flight", chosen.in_flight, "How many calls are pending at a time (1)")
+      ->option_text("N")
+      ->transform(number_from(1, 65536));
 
   CLI::App& serve = *app.add_subcommand("serve", "Serve any number of those clients");
   serve.callback([&chosen] { chosen.action = command::serve; });
   serve.add_option("ADDRESS", chosen.address, "Such as tcp://127.0.0.1:7000")->required();
   add_engine_options(serve, chosen);
+
+  CLI::App& dump = *app.add_subcommand("dump", "Print a described pack buffer");
+  dump.callback([&chosen] { chosen.action = command::dump; });
+  dump.add_option("FILE", chosen.file, "Holds the bytes of one buffer")->required();
 
   app.add_subcommand("info", "Show versions and usable transports");
 

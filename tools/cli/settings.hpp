@@ -12,7 +12,7 @@
 
 namespace weft::tool {
 
-enum class command : std::uint8_t { measure, serve, info };
+enum class command : std::uint8_t { measure, serve, info, dump };
 enum class output : std::uint8_t { table, json };
 
 enum exit_status : std::uint8_t { done = 0, failed = 1, bad_usage = 2 };
@@ -26,9 +26,11 @@ struct settings {
   std::optional<std::string> address;  ///< With none to connect to, a second process is started.
   std::string transport = "tcp";
   std::vector<std::size_t> sizes{8, 64, 1 << 10, 16 << 10, 256 << 10, 4 << 20};
+  std::uint64_t in_flight = 1;  ///< Calls.
   double seconds = 0.3;
   std::vector<unsigned> cores;  ///< For this process, and for the second.
   output format = output::table;
+  std::string file;  ///< To dump.
 };
 
 /// Nothing if the program is to exit with `status` instead, having said why.

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <asio/co_spawn.hpp>
 #include <asio/use_awaitable.hpp>
 #include <fmt/format.h>
 
@@ -13,6 +14,9 @@ namespace weft::tool {
 namespace {
 
 using asio::use_awaitable;
+
+using echoed = std::vector<std::byte>;
+constexpr method<echoed, echoed> echo{1};
 
 constexpr std::uint64_t data_tag = 1;
 constexpr std::size_t cache_line = 64;
@@ -44,38 +48,46 @@ void check(asio::const_buffer message, std::uint64_t serial) {
   if (wrong != 0) throw std::runtime_error{"a message arrived damaged or out of order"};
 }
 
-// Calls `start(index, handler)` for each index of a range, and completes when all those have.
-template <class Start>
+// Calls `start(index, handler)` for each index of a range, and completes when all those have,
+// with the first `Failure`.
+template <class Failure = std::error_code, class Start>
 asio::awaitable<void> all_at_once(std::size_t first, std::size_t end, Start start) {
   const auto initiation = [=]<class Handler>(Handler handler) {
     struct progress {
       Handler waiting;
       std::size_t left;
-      std::error_code error;
+      Failure error;
     };
     const auto shared = std::make_shared<progress>(progress{std::move(handler), end - first, {}});
     for (std::size_t index = first; index < end; ++index) {
-      start(index, [shared](std::error_code error, auto&&... /*results*/) {
+      start(index, [shared](const Failure& error, auto&&... /*results*/) {
         if (!shared->error) shared->error = error;
         if (--shared->left == 0) std::move(shared->waiting)(shared->error);
       });
     }
   };
-  return asio::async_initiate<decltype(use_awaitable), void(std::error_code)>(initiation,
-                                                                              use_awaitable);
+  return asio::async_initiate<decltype(use_awaitable), void(Failure)>(initiation, use_awaitable);
 }
 
 }  // namespace
 
 std::string_view name_of(workload kind) noexcept {
+  if (kind == workload::call) return "call";
   return kind == workload::pingpong ? "pingpong" : "stream";
 }
 
-worker::worker(peer other, workload kind, std::size_t size)
+void handle_echo(call_server& server) {
+  server.handle(echo, [](echoed request) -> asio::awaitable<echoed> { co_return request; });
+}
+
+worker::worker(peer other, workload kind, std::size_t size, std::uint64_t in_flight)
     : other_{std::move(other)},
       kind_{kind},
       size_{size},
-      slots_{kind == workload::pingpong ? 1 : window_for(size)},
+      slots_{kind == workload::call       ? 0
+             : kind == workload::pingpong ? 1
+                                          : window_for(size)},
+      in_flight_{in_flight},
       out_{allocate()},
       in_{allocate()} {}
 
@@ -89,11 +101,13 @@ worker::pages worker::allocate() const {
 
 asio::awaitable<void> worker::lead(std::uint64_t rounds, histogram& latencies) {
   serial_ = rounds << 32U;
+  if (kind_ == workload::call) return make_calls(rounds, latencies);
   return kind_ == workload::pingpong ? ping(rounds, latencies) : send_stream(rounds);
 }
 
 asio::awaitable<void> worker::follow(std::uint64_t rounds) {
   serial_ = rounds << 32U;
+  if (kind_ == workload::call) return await_last_call();
   return kind_ == workload::pingpong ? pong(rounds) : receive_stream(rounds);
 }
 
@@ -122,6 +136,33 @@ asio::awaitable<void> worker::pong(std::uint64_t rounds) {
     stamp(slot(out_, 0), serial_);
     co_await other_.async_send(data_tag, slot(out_, 0), use_awaitable);
   }
+}
+
+asio::awaitable<void> worker::make_calls(std::uint64_t rounds, histogram& latencies) {
+  co_await all_at_once<std::exception_ptr>(0, in_flight_, [&](std::size_t /*each*/, auto handler) {
+    asio::co_spawn(other_.get_executor(), call_in_turn(rounds, latencies), std::move(handler));
+  });
+  co_await other_.async_send(data_tag, asio::const_buffer{}, use_awaitable);
+}
+
+asio::awaitable<void> worker::call_in_turn(std::uint64_t rounds, histogram& latencies) {
+  const caller server{other_};
+  echoed request(size_);
+  auto started = std::chrono::steady_clock::now();
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    const std::uint64_t serial = ++serial_;
+    stamp(asio::buffer(request), serial);
+    const echoed reply = co_await server.async_call(echo, request, use_awaitable);
+    check_size(reply.size());
+    check(asio::buffer(reply), serial);
+    const auto now = std::chrono::steady_clock::now();
+    latencies.add(now - std::exchange(started, now));
+  }
+}
+
+// The calls themselves go to the server's handler.
+asio::awaitable<void> worker::await_last_call() {
+  co_await other_.async_receive(data_tag, asio::mutable_buffer{}, use_awaitable);
 }
 
 // Small messages go fastest by the calls that never suspend, with an await when those cannot go on.

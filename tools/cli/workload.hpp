@@ -16,26 +16,31 @@
 
 namespace weft::tool {
 
-enum class workload : std::uint8_t { pingpong, stream, awaited_stream };
+enum class workload : std::uint8_t { pingpong, stream, awaited_stream, call };
 
 [[nodiscard]] std::string_view name_of(workload kind) noexcept;
 
 inline constexpr std::size_t largest_message_bytes = std::size_t{8} << 30;
 
+/// Adds the method that the `call` workload calls.
+void handle_echo(call_server& server);
+
 /// One side's part in one workload at one size, with its buffers.
 class worker {
  public:
   /// Throws `std::runtime_error` if there is no memory.
-  worker(peer other, workload kind, std::size_t size);
+  worker(peer other, workload kind, std::size_t size, std::uint64_t in_flight = 1);
 
   [[nodiscard]] bool does(workload kind, std::size_t size) const noexcept {
     return kind == kind_ && size == size_;
   }
   [[nodiscard]] std::uint64_t messages_per_round() const noexcept {
+    if (kind_ == workload::call) return 2 * in_flight_;
     return kind_ == workload::pingpong ? 2 : slots_;
   }
 
-  /// A ping-pong adds each one-way time to `latencies`. Both throw if a message is wrong.
+  /// A ping-pong adds each one-way time to `latencies`, and a call its whole time. Both throw if a
+  /// message is wrong.
   asio::awaitable<void> lead(std::uint64_t rounds, histogram& latencies);
   asio::awaitable<void> follow(std::uint64_t rounds);
 
@@ -51,12 +56,16 @@ class worker {
   asio::awaitable<void> pong(std::uint64_t rounds);
   asio::awaitable<void> send_stream(std::uint64_t rounds);
   asio::awaitable<void> receive_stream(std::uint64_t rounds);
+  asio::awaitable<void> make_calls(std::uint64_t rounds, histogram& latencies);
+  asio::awaitable<void> call_in_turn(std::uint64_t rounds, histogram& latencies);
+  asio::awaitable<void> await_last_call();
   void check_size(std::size_t received) const;
 
   peer other_;
   workload kind_;
   std::size_t size_;
   std::size_t slots_;
+  std::uint64_t in_flight_;
   pages out_;
   pages in_;
   std::uint64_t serial_ = 0;  // Batches differ in length, so none starts where the last one did.
