@@ -45,4 +45,5 @@ if get_option('tools')
 endif
 if get_option('tests')
   subdir('tests')
+  subdir('examples')
 endif
