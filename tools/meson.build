@@ -1,6 +1,8 @@
 weft_tool = executable(
   'weft',
   'cli/client.cpp',
+  'cli/dump_file.cpp',
+  'cli/loan.cpp',
   'cli/main.cpp',
   'cli/report.cpp',
   'cli/second_process.cpp',
@@ -14,3 +16,4 @@ weft_tool = executable(
 subdir('benchmarks/fan_in')
 subdir('benchmarks/regions')
 subdir('benchmarks/serial')
+subdir('benchmarks/calls')

@@ -15,10 +15,11 @@ inline constexpr std::uint64_t batch_tag = 0;
 struct batch_request {
   workload kind;
   std::uint64_t size;
+  std::uint64_t extent_bytes;
   std::uint64_t rounds;
 
-  static constexpr auto fields =
-      std::tuple{&batch_request::kind, &batch_request::size, &batch_request::rounds};
+  static constexpr auto fields = std::tuple{&batch_request::kind, &batch_request::size,
+                                            &batch_request::extent_bytes, &batch_request::rounds};
 };
 
 /// The server has checked the last message.

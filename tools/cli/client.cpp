@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "batch.hpp"
+#include "loan.hpp"
 #include "report.hpp"
 
 namespace weft::tool {
@@ -19,16 +20,27 @@ namespace {
 using asio::use_awaitable;
 
 // Runs batches of growing length, until one lasts long enough to count.
-asio::awaitable<measurement> measure_size(peer server, const settings& chosen, std::size_t size) {
-  worker work{server, chosen.kind, size};
+asio::awaitable<measurement> measure_size(engine& running, peer server, const settings& chosen,
+                                          std::size_t size) {
+  std::optional<worker> work;
+  std::optional<loan> borrowed;
+  if (const auto direction = access_of(chosen.kind)) {
+    borrowed.emplace(running, server, *direction, size, chosen.extent_bytes);
+  } else {
+    work.emplace(server, chosen.kind, size, chosen.in_flight);
+  }
+  const std::uint64_t messages_per_round = work ? work->messages_per_round() : borrowed->window();
   for (std::uint64_t rounds = 4;;) {
-    measurement result{.size = size, .messages = rounds * work.messages_per_round()};
-    const auto request = serial::encoded(batch_request{chosen.kind, size, rounds});
+    measurement result{.size = size, .messages = rounds * messages_per_round};
+    const auto request =
+        serial::encoded(batch_request{chosen.kind, size, chosen.extent_bytes, rounds});
     co_await server.async_send(batch_tag, asio::buffer(request), use_awaitable);
+    if (borrowed) co_await borrowed->await_grant();
 
     const std::uint64_t retransmits_before = server.counters().retransmits;
     const auto start = std::chrono::steady_clock::now();
-    co_await work.lead(rounds, result.latencies);
+    if (work) co_await work->lead(rounds, result.latencies);
+    if (borrowed) co_await borrowed->borrow(rounds);
     const auto theirs =
         decoded<batch_result>(co_await server.async_receive(batch_tag, use_awaitable));
     result.seconds =
@@ -48,7 +60,7 @@ asio::awaitable<void> sweep(engine& running, const std::string& address, const s
 
   print_heading(chosen);
   for (const std::size_t size : chosen.sizes) {
-    print_row(chosen, co_await measure_size(server, chosen, size));
+    print_row(chosen, co_await measure_size(running, server, chosen, size));
   }
   co_await server.async_close(use_awaitable);
 }

@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include "batch.hpp"
+#include "loan.hpp"
 #include "text.hpp"
 
 namespace weft::tool {
@@ -19,19 +20,26 @@ namespace {
 
 using asio::use_awaitable;
 
-asio::awaitable<void> serve_client(peer client) try {
+asio::awaitable<void> serve_batches(engine& running, peer client) try {
+  std::optional<loan> lent;
   std::optional<worker> work;
   for (;;) {
     const auto request =
         decoded<batch_request>(co_await client.async_receive(batch_tag, use_awaitable));
-    if (request.kind > workload::awaited_stream || request.size > largest_message_bytes) {
+    if (request.kind > workload::write || request.size > largest_message_bytes) {
       throw std::runtime_error{"it asked for work that this server does not know"};
     }
-    if (!work || !work->does(request.kind, request.size)) {
-      work.emplace(client, request.kind, request.size);
-    }
     const std::uint64_t before = client.counters().retransmits;
-    co_await work->follow(request.rounds);
+    if (const auto direction = access_of(request.kind)) {
+      if (!lent || !lent->is_for(*direction, request.size, request.extent_bytes)) {
+        lent.emplace(running, client, *direction, request.size, request.extent_bytes);
+      }
+      co_await lent->lend(request.rounds);
+    } else {
+      if (!work || !work->does(request.kind, request.size))
+        work.emplace(client, request.kind, request.size);
+      co_await work->follow(request.rounds);
+    }
     const auto result = serial::encoded(batch_result{client.counters().retransmits - before});
     co_await client.async_send(batch_tag, asio::buffer(result), use_awaitable);
   }
@@ -43,10 +51,19 @@ asio::awaitable<void> serve_client(peer client) try {
   complain(fmt::format("a client failed: {}", failure.what()));
 }
 
-asio::awaitable<void> accept_clients(listener at, clients served) {
+asio::awaitable<void> serve_client(engine& running, peer client, call_server calls) {
+  calls.async_serve(client, asio::detached);
+  co_await serve_batches(running, client);
+  client.async_close(asio::detached);  // Serving its calls would hold a failed client open.
+}
+
+asio::awaitable<void> accept_clients(engine& running, listener at, clients served) {
+  call_server calls{{.request_limit_bytes = largest_message_bytes}};
+  handle_echo(calls);
   do {
     peer client = co_await at.async_accept(use_awaitable);
-    asio::co_spawn(at.get_executor(), serve_client(std::move(client)), asio::detached);
+    asio::co_spawn(at.get_executor(), serve_client(running, std::move(client), calls),
+                   asio::detached);
   } while (served == clients::any_number);
 }
 
@@ -55,20 +72,20 @@ asio::awaitable<void> accept_clients(listener at, clients served) {
 void serve(const std::string& address, const options& chosen, clients served,
            const std::function<void(const std::string&)>& announce) {
   asio::io_context io{1};
-  std::optional<engine> running{std::in_place, io.get_executor(), chosen};
+  engine running{io.get_executor(), chosen};
   asio::signal_set stop{io};
   if (served == clients::any_number) {
     stop.add(SIGINT);
     stop.add(SIGTERM);
     stop.async_wait([&](std::error_code /*never*/, int /*signal*/) {
-      running.reset();
+      const engine stopped = std::move(running);  // Late batches find an empty handle.
       stop.clear();  // A second signal ends the process without waiting for the peers.
     });
   }
 
-  listener at = running->listen(address);
+  listener at = running.listen(address);
   announce(at.address());
-  asio::co_spawn(io, accept_clients(std::move(at), served), asio::detached);
+  asio::co_spawn(io, accept_clients(running, std::move(at), served), asio::detached);
   io.run();
 }
 
