@@ -154,13 +154,13 @@ struct medium::wire {
     at.home->later(delay, [at, why](link_events& events) { events.on_broken(at.token, why); });
   }
 
-  // The two ends hear of it at different times.
-  void cut(std::size_t first_to_hear, duration one_way) {
+  // The other end hears of it later, or else only when it sends.
+  void cut(std::size_t side, std::optional<duration> tell_other) {
     if (std::exchange(severed, true)) return;
-    const auto reset = std::make_error_code(std::errc::connection_reset);
-    report_broken(first_to_hear, {}, reset);
-    report_broken(1 - first_to_hear, 20 * one_way, reset);
+    report_broken(side, {}, reset());
+    if (tell_other) report_broken(1 - side, *tell_other, reset());
   }
+  static std::error_code reset() { return std::make_error_code(std::errc::connection_reset); }
 
   std::array<end, 2> ends;
   bool severed = false;
@@ -177,7 +177,7 @@ class medium::wire_end final : public path {
 
   ~wire_end() override {
     wire_->ends.at(side_).home = nullptr;
-    wire_->report_broken(1 - side_, latency(), std::make_error_code(std::errc::connection_reset));
+    if (!wire_->severed) wire_->report_broken(1 - side_, latency(), wire::reset());
   }
 
   bool send(memory::fragment& outgoing) override {
@@ -197,12 +197,13 @@ class medium::wire_end final : public path {
   void inject(std::span<const std::byte> packet) noexcept override {
     carry({packet.begin(), packet.end()}, std::nullopt);
   }
-  void sever() noexcept override { wire_->cut(side_, latency()); }
+  void sever() noexcept override { wire_->cut(side_, 20 * latency()); }
 
  private:
   [[nodiscard]] duration latency() const noexcept { return home_.air().latency; }
 
   void carry(packet_bytes bytes, std::optional<memory::remote_address> target) {
+    if (wire_->severed) return wire_->report_broken(side_, 2 * latency(), wire::reset());
     station* other = wire_->ends.at(1 - side_).home;
     if (other == nullptr) return;
     other->later(latency(), [on = wire_, side = 1 - side_, other, target,
@@ -261,9 +262,11 @@ instant medium::next_arrival() const noexcept {
   return first;
 }
 
-void medium::cut(std::uint64_t choice) {
+void medium::cut(std::uint64_t choice, bool tell_both) {
   std::erase_if(wires_, [](const auto& each) { return each.expired(); });
-  if (!wires_.empty()) wires_[choice / 2 % wires_.size()].lock()->cut(choice % 2, latency);
+  if (wires_.empty()) return;
+  wires_[choice / 2 % wires_.size()].lock()->cut(
+      choice % 2, tell_both ? std::optional{20 * latency} : std::nullopt);
 }
 
 void medium::deliver(std::uint16_t port, packet_bytes packet) {

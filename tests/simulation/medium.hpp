@@ -29,7 +29,7 @@ class medium {
   [[nodiscard]] transport::instant next_arrival() const noexcept;
 
   /// Breaks the connection that `choice` picks, if there is any. What is on its way is lost.
-  void cut(std::uint64_t choice);
+  void cut(std::uint64_t choice, bool tell_both);
   /// Delivers a datagram to `port`, as if from nowhere.
   void deliver(std::uint16_t port, std::vector<std::byte> packet);
 

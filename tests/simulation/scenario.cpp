@@ -98,7 +98,8 @@ class scenario {
       if (on_.one_in(6)) sim_.after(sometime(), [&each] { each.close(); });
     }
     for (auto cuts = on_.below(6); cuts > 0; --cuts) {
-      sim_.after(sometime(), [this, choice = on_.random()] { sim_.air.cut(choice); });
+      sim_.after(sometime(),
+                 [this, cuts, choice = on_.random()] { sim_.air.cut(choice, cuts > 1); });
     }
     if (on_.one_in(12)) sim_.after(sometime(), [this] { nodes_.back()->frozen = true; });
   }

@@ -98,7 +98,7 @@ class ToolTest(unittest.TestCase):
 
     def test_bad_usage_gets_one_line_and_status_2(self) -> None:
         for arguments, cause in (
-            ([], "command"),
+            (["--"], "command"),
             (["pingpong", "--size", "-1"], "not a size"),
             (["pingpong", "--size", "4X"], "not a size"),
             (["pingpong", "--size", "9G"], "8GiB"),

@@ -14,7 +14,8 @@ constexpr std::uint64_t loan_tag = 2;
 
 }  // namespace
 
-loan::loan(engine& running, peer other, access direction, std::size_t size, std::size_t extent_bytes)
+loan::loan(engine& running, peer other, access direction, std::size_t size,
+           std::size_t extent_bytes)
     : running_{running},
       other_{std::move(other)},
       direction_{direction},
@@ -29,20 +30,23 @@ loan::loan(engine& running, peer other, access direction, std::size_t size, std:
   for (std::size_t index = 0; index < slots_; ++index) {
     for (std::size_t left = size; left > 0; left -= std::min(left, longest)) {
       for (const std::size_t first : {std::size_t{0}, slots_}) {
-        offset += extents_[first + index].emplace_back(extent{offset, std::min(left, longest)}).size;
+        offset +=
+            extents_[first + index].emplace_back(extent{offset, std::min(left, longest)}).size;
       }
     }
   }
   std::ranges::fill(local_.bytes(), std::byte{});
 }
 
-std::uint64_t loan::serial_of(std::uint64_t rounds, std::uint64_t round, std::size_t index) const noexcept {
+std::uint64_t loan::serial_of(std::uint64_t rounds, std::uint64_t round,
+                              std::size_t index) const noexcept {
   return (rounds << 32U) + ((direction_ == access::read ? round % 2 : round) * slots_) + index + 1;
 }
 
 std::vector<asio::mutable_buffer> loan::lent_slot(std::uint64_t round, std::size_t index) const {
   std::vector<asio::mutable_buffer> parts;
-  for (const extent& each : extents_of(round, index)) parts.emplace_back(lent_.data() + each.offset, each.size);
+  for (const extent& each : extents_of(round, index))
+    parts.emplace_back(lent_.data() + each.offset, each.size);
   return parts;
 }
 
@@ -53,12 +57,14 @@ asio::awaitable<void> loan::await_grant() {
 asio::awaitable<void> loan::borrow(std::uint64_t rounds) {
   const bool reads = direction_ == access::read;
   for (std::uint64_t round = 0; round < rounds; ++round) {
-    for (std::size_t index = 0; index < slots_ && !reads; ++index) stamp(slot(index), serial_of(rounds, round, index));
+    for (std::size_t index = 0; index < slots_ && !reads; ++index)
+      stamp(slot(index), serial_of(rounds, round, index));
     co_await all_at_once(0, slots_, [this, reads, round](std::size_t each, auto handler) {
       reads ? other_.async_read(granted_, extents_of(round, each), slot(each), std::move(handler))
             : other_.async_write(granted_, extents_of(round, each), slot(each), std::move(handler));
     });
-    for (std::size_t index = 0; index < slots_ && reads; ++index) check(slot(index), serial_of(rounds, round, index));
+    for (std::size_t index = 0; index < slots_ && reads; ++index)
+      check(slot(index), serial_of(rounds, round, index));
   }
   co_await other_.async_send(loan_tag, asio::const_buffer{}, asio::use_awaitable);
 }
@@ -74,7 +80,8 @@ asio::awaitable<void> loan::lend(std::uint64_t rounds) {
   co_await other_.async_receive(loan_tag, asio::mutable_buffer{}, asio::use_awaitable);
   co_await made.async_revoke(asio::use_awaitable);
 
-  for (std::size_t index = 0; index < slots_ && direction_ == access::write && rounds > 0; ++index) {
+  for (std::size_t index = 0; index < slots_ && direction_ == access::write && rounds > 0;
+       ++index) {
     asio::buffer_copy(slot(0), lent_slot(rounds - 1, index));
     check(slot(0), serial_of(rounds, rounds - 1, index));
   }

@@ -19,7 +19,8 @@ class loan {
   /// Throws `std::runtime_error` if a message would have too many extents.
   loan(engine& running, peer other, access direction, std::size_t size, std::size_t extent_bytes);
 
-  [[nodiscard]] bool is_for(access direction, std::size_t size, std::size_t extent_bytes) const noexcept {
+  [[nodiscard]] bool is_for(access direction, std::size_t size,
+                            std::size_t extent_bytes) const noexcept {
     return direction == direction_ && size == size_ && extent_bytes == extent_bytes_;
   }
   [[nodiscard]] std::size_t window() const noexcept { return slots_; }
@@ -34,11 +35,14 @@ class loan {
   [[nodiscard]] asio::mutable_buffer slot(std::size_t index) const noexcept {
     return {local_.data() + (index * size_), size_};
   }
-  [[nodiscard]] const std::vector<extent>& extents_of(std::uint64_t round, std::size_t index) const {
+  [[nodiscard]] const std::vector<extent>& extents_of(std::uint64_t round,
+                                                      std::size_t index) const {
     return extents_[(round % 2 * slots_) + index];
   }
-  [[nodiscard]] std::vector<asio::mutable_buffer> lent_slot(std::uint64_t round, std::size_t index) const;
-  [[nodiscard]] std::uint64_t serial_of(std::uint64_t rounds, std::uint64_t round, std::size_t index) const noexcept;
+  [[nodiscard]] std::vector<asio::mutable_buffer> lent_slot(std::uint64_t round,
+                                                            std::size_t index) const;
+  [[nodiscard]] std::uint64_t serial_of(std::uint64_t rounds, std::uint64_t round,
+                                        std::size_t index) const noexcept;
 
   engine& running_;
   peer other_;

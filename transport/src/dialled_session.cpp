@@ -1,6 +1,7 @@
 #include "dialled_session.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <weft/error.hpp>
 
@@ -8,6 +9,10 @@ namespace weft::transport {
 namespace {
 
 constexpr duration first_retry = std::chrono::microseconds{500};
+// A reset may reach only the other side, which then waits 2 s to be dialled again. This side learns
+// of it by sending, so after at most two of these in silence it probes, or if it is dialling,
+// dials afresh.
+constexpr duration silence_check = std::chrono::milliseconds{700};
 constexpr unsigned most_redial_doublings = 8;
 
 // Whether someone answered, and is not the peer or will not have the session back.
@@ -42,6 +47,15 @@ void dialled_session::on_welcomed(std::unique_ptr<line> opened, const agreement&
   request_.identity = terms.identity;
   failures_ = 0;
   attach(std::move(opened), terms);
+  if (current_phase() != phase::open || !board().traits.lossless) return;
+  shared().timers.expire_at_multiple(silence_timer_, silence_check);
+}
+
+void dialled_session::check_silence() {
+  const std::uint64_t progress = counters().packets_received + request_.attempt;
+  if (std::exchange(progress_at_check_, progress) == progress) dialler_ ? redial() : probe();
+  if (current_phase() != phase::open) return;
+  shared().timers.expire_at_multiple(silence_timer_, silence_check);
 }
 
 void dialled_session::on_dial_failed(std::error_code why) {
@@ -68,6 +82,7 @@ void dialled_session::on_end() noexcept {
   dialler_.reset();
   opening_ticker_.cancel();
   redial_timer_.cancel();
+  silence_timer_.cancel();
   packet_session::on_end();
 }
 

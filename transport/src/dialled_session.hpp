@@ -23,12 +23,15 @@ class dialled_session final : public packet_session, dialler::owner {
   void dial();
   void redial();
   void await_welcome();
+  void check_silence();
 
   address remote_;
   dialler::request request_;
   std::optional<dialler> dialler_;
   unsigned failures_ = 0;
   unsigned opening_ticks_ = 0;
+  std::uint64_t progress_at_check_ = UINT64_MAX;
+  timer silence_timer_ = timer::calling<&dialled_session::check_silence>(this);
   timer opening_ticker_ = timer::calling<&dialled_session::await_welcome>(this);
   timer redial_timer_ = timer::calling<&dialled_session::redial>(this);
 };

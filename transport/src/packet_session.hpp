@@ -50,6 +50,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
   virtual void on_path_lost() = 0;
 
   bool on_packet(memory::fragment& arrived, const packet& parsed) override;
+  void probe() final;
   void on_end() noexcept override;
 
   [[nodiscard]] switchboard& board() const noexcept { return board_; }
@@ -59,7 +60,6 @@ class packet_session : public session, protected route, memory::fragment_owner {
  private:
   void on_broken(std::error_code why) final;
   void on_sent(memory::fragment& sent) final;
-  void probe() final;
   void on_tick() final;
 
   bool take_frames(memory::fragment& arrived, const packet& parsed);

@@ -29,11 +29,9 @@ void session::tick() {
   if (phase_ == phase::open && observer_ != nullptr) observer_->on_tick();
 }
 
-// All sessions tick together, so an idle engine wakes once however many peers it has.
 void session::await_tick() {
-  const duration period = environment_.settings.peer_timeout / ticks_per_timeout;
-  const duration now = environment_.timers.now().time_since_epoch();
-  environment_.timers.expire_by(ticker_, instant{now - now % period + period});
+  environment_.timers.expire_at_multiple(ticker_,
+                                         environment_.settings.peer_timeout / ticks_per_timeout);
 }
 
 }  // namespace weft::transport

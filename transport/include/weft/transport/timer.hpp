@@ -59,6 +59,11 @@ class timer_queue {
     expire_by(waiting, delay < instant::max() - now_ ? now_ + delay : instant::max());
   }
 
+  /// At the next multiple of `period`, so that an idle engine wakes once for all its peers.
+  void expire_at_multiple(timer& waiting, duration period) {
+    expire_by(waiting, now_ - now_.time_since_epoch() % period + period);
+  }
+
   /// Runs the actions that are due, earliest first. True if there were any.
   bool run_expired();
 
