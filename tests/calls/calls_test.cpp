@@ -1,3 +1,5 @@
+#include <future>
+
 #include <asio/use_future.hpp>
 
 #include "service.hpp"
@@ -8,7 +10,7 @@ namespace {
 TEST_CASE_FIXTURE(service, "replies find their calls, with more in flight than the window") {
   const pending_call slow = call(client, hang, "");
   const auto text_of = [](std::size_t n) { return std::string(n % 97 == 1 ? 300 * kib : n, 'x'); };
-  std::vector<pending_call> calls;
+  std::deque<pending_call> calls;
   for (std::size_t n = 0; n < 3 * call_window; ++n)
     calls.push_back(call(caller{a}, echo, text_of(n)));
   CHECK(std::ranges::none_of(calls, &pending::done));

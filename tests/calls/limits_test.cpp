@@ -5,7 +5,7 @@ namespace {
 
 TEST_CASE("a cancel gets through a flood while the server is at its limit") {
   service on{{.running_limit = 2}, {.channel_window_bytes = 64 * kib}};
-  std::vector<pending_call> flood;
+  std::deque<pending_call> flood;
   for (std::size_t n = 0; n < 2 * call_window; ++n) {
     flood.push_back(call(on.client, hang, std::string(kib, 'x')));
   }

@@ -1,6 +1,10 @@
 // A server with a few methods, and calls to it as plain functions.
 #pragma once
 
+#include <memory>
+#include <optional>
+#include <string>
+
 #include <asio/bind_cancellation_slot.hpp>
 #include <asio/redirect_error.hpp>
 #include <asio/steady_timer.hpp>

@@ -17,7 +17,7 @@ namespace weft {
 /// What a call may have beside its request. Both must stay valid until its handler runs.
 struct call_extras {
   /// Bulk bytes, sent from where they lie. Large ones move only if the server reads them.
-  std::optional<asio::const_buffer> body{};
+  std::optional<asio::const_buffer> body = std::nullopt;
   /// Is given what is known beyond the error code, such as the text of the handler's exception, or
   /// else is emptied. It gets printable ASCII, with every other byte escaped.
   std::string* failure_text = nullptr;
