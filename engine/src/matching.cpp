@@ -112,7 +112,7 @@ connection* take_in_place(const handle& target, match wanted, const buffer_list&
   }
 
   core& engine = core::of(target);
-  if (kind == mode::into_buffer) {
+  if (kind == mode::into_buffer || bytes.size > 0) {  // A typed receive has room for a small one.
     if (connection* found = take_in_place(target, wanted(), bytes, arrived_tag, size)) {
       if (target.held->leased == nullptr) source = found->lease();
       return engine.complete(*this);

@@ -1,3 +1,10 @@
+#include <string>
+#include <vector>
+
+#include <asio/co_spawn.hpp>
+#include <asio/detached.hpp>
+#include <asio/use_awaitable.hpp>
+
 #include "support/engine_test.hpp"
 
 namespace weft::test {
@@ -34,6 +41,24 @@ TEST_CASE_FIXTURE(two_engines, "a value of the wrong type fails only its own rec
   CHECK(wrong->got.source == b);
   CHECK(finish(receive_text(b, text))->got.tag == 2);
   CHECK(text == std::string(mib, 'v'));
+}
+
+asio::awaitable<void> receive_all(peer from, std::size_t count, std::vector<std::string>& into) {
+  while (into.size() < count) {
+    into.push_back(co_await from.async_receive_value<std::string>(1, asio::use_awaitable));
+  }
+}
+
+TEST_CASE_FIXTURE(two_engines, "values that share packets arrive whole and in order") {
+  std::vector<std::string> sent(400);
+  std::vector<std::string> received;
+  asio::co_spawn(io, receive_all(b, sent.size(), received), asio::detached);
+  for (std::size_t size = 0; size < sent.size(); ++size) {
+    sent[size].assign(size, static_cast<char>(size));
+    a.async_send_value(1, sent[size], asio::detached);
+  }
+  until([&] { return received.size() == sent.size(); });
+  CHECK(received == sent);
 }
 
 TEST_CASE_FIXTURE(two_engines, "a failure to pack goes to the handler, and nothing is sent") {

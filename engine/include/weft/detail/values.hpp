@@ -1,7 +1,10 @@
 // The operations that send and receive values.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <tuple>
 
 #include <weft/detail/messaging.hpp>
@@ -27,17 +30,25 @@ class value_send : public send_operation {
 /// The part of a `value_receive` that is the same for every type.
 class packed_receive : public receive_operation {
  public:
+  // NOLINTNEXTLINE(*-member-init): the room is written before it is read
   packed_receive(handle subject, match what, receipt* about) noexcept
-      : receive_operation{std::move(subject), mode::owning, what}, about_{about} {}
+      : receive_operation{std::move(subject), mode::owning, what}, about_{about} {
+    bytes = {{&room_part_, 1}, room_.size()};
+  }
 
  protected:
   ~packed_receive() = default;
 
+  [[nodiscard]] std::span<const std::byte> payload() const noexcept {
+    return owned.block ? owned.bytes : room_part_.first(size);
+  }
   /// Frees the bytes, and fills in the caller's receipt.
   void conclude() noexcept;
 
  private:
   receipt* about_;
+  std::array<std::byte, 256> room_;  // Spares a small message that is at hand from being stored.
+  part room_part_{room_};
 };
 
 template <class T>
@@ -47,7 +58,7 @@ class value_receive : public packed_receive {
   using packed_receive::packed_receive;
 
   std::tuple<T> take_results() {
-    std::tuple<T> got{error ? T() : unpack_last<T>(pack_reader{owned.bytes}, error)};
+    std::tuple<T> got{error ? T() : unpack_last<T>(pack_reader{payload()}, error)};
     conclude();
     return got;
   }
