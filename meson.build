@@ -4,19 +4,35 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=3'],
+  # As one unit, a target parses Asio once, and its many small files inline into each other.
+  default_options: [
+    'cpp_std=c++20',
+    'buildtype=release',
+    'b_ndebug=if-release',
+    'warning_level=3',
+    'unity=on',
+    'unity_size=100',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments(
-  cpp.get_supported_arguments('-Wconversion', '-Wshadow', '-Wno-missing-field-initializers', '-fno-semantic-interposition'),
+  '-Wconversion',
+  '-Wshadow',
+  '-Wno-missing-field-initializers',
+  '-fno-semantic-interposition',
   language: 'cpp',
 )
 
-# Debian's Asio has no pkg-config file. Its 1.22 does not find Clang's coroutines by itself.
+# Debian's Asio has no pkg-config file. Its 1.22 does not find Clang's coroutines by itself, and
+# unless told, picks its allocator by the order of a file's includes.
 cpp.has_header('asio.hpp', required: true)
 asio = declare_dependency(
-  compile_args: ['-DASIO_HAS_CO_AWAIT', '-DASIO_HAS_STD_COROUTINE'],
+  compile_args: [
+    '-DASIO_HAS_CO_AWAIT',
+    '-DASIO_HAS_STD_COROUTINE',
+    '-DASIO_HAS_STD_ALIGNED_ALLOC',
+  ],
   dependencies: dependency('threads'),
 )
 dl = dependency('dl')
@@ -28,7 +44,7 @@ libfabric_headers = dependency('libfabric', version: '>= 1.17').partial_dependen
 )
 xxhash_headers = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
 
-# A message passes through many small files. Compiled as one, they inline into each other.
+# A subproject does not get those defaults, and the speed of these libraries depends on them.
 as_one_unit = ['unity=on', 'unity_size=100']
 version_define = '-DWEFT_VERSION="@0@"'.format(meson.project_version())
 

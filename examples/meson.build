@@ -2,5 +2,12 @@
 examples = ['hello', 'key_value', 'lend_blocks']
 
 foreach name : examples
-  test(name, executable(name, name + '.cpp', dependencies: weft_dep, build_by_default: false), suite: 'examples')
+  example = executable(
+    name,
+    name + '.cpp',
+    dependencies: weft_dep,
+    override_options: 'optimization=1',
+    build_by_default: false,
+  )
+  test(name, example, suite: 'examples')
 endforeach

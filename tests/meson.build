@@ -1,7 +1,7 @@
 # doctest is header-only, and ships no pkg-config file.
 cpp.has_header('doctest/doctest.h', required: true)
 
-# Tests compile quickly and keep their assertions. The library under test is still optimised.
+# Tests compile quickly. The library under test is still optimised.
 test_options = ['optimization=1']
 doctest_main = static_library(
   'doctest-main',

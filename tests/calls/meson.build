@@ -4,7 +4,7 @@ calls_tests = executable(
   'limits_test.cpp',
   'values_test.cpp',
   dependencies: engine_test_dep,
-  override_options: ['optimization=0'] + as_one_unit,
+  override_options: ['optimization=0'],
   build_by_default: false,
 )
 

@@ -27,7 +27,7 @@ engine_tests = executable(
   'stranger_test.cpp',
   'tokens_test.cpp',
   dependencies: engine_test_dep,
-  override_options: test_options + as_one_unit,
+  override_options: test_options,
   build_by_default: false,
 )
 

@@ -10,7 +10,7 @@ strict_provider = shared_module(
   include_directories: transport_internals,
   dependencies: [transport_dep, libfabric_headers, fmt],
   gnu_symbol_visibility: 'hidden',
-  override_options: test_options + as_one_unit,
+  override_options: test_options,
   build_by_default: false,
 )
 
@@ -21,7 +21,7 @@ provider_tests = executable(
   'strict_test.cpp',
   include_directories: transport_internals,
   dependencies: [engine_test_dep, transport_dep, libfabric_headers],
-  override_options: ['optimization=0'] + as_one_unit,
+  override_options: ['optimization=0'],
   build_by_default: false,
 )
 

@@ -19,7 +19,7 @@ simulation_tests = executable(
   'scenario.cpp',
   'seeds_test.cpp',
   dependencies: [doctest, simulation_dep],
-  override_options: test_options + as_one_unit,
+  override_options: test_options,
   build_by_default: false,
 )
 test('simulation', simulation_tests, suite: 'transport', timeout: 600)
