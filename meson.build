@@ -21,6 +21,8 @@ add_project_arguments(
   '-Wshadow',
   '-Wno-missing-field-initializers',
   '-fno-semantic-interposition',
+  # In a unity build, GCC takes every lambda in a coroutine's frame for one in a header.
+  cpp.get_supported_arguments('-Wno-subobject-linkage'),
   language: 'cpp',
 )
 

@@ -4,6 +4,8 @@
 
 #include <weft/weft.hpp>
 
+namespace {
+
 using asio::use_awaitable;
 
 asio::awaitable<void> hello(weft::engine& engine) {
@@ -15,6 +17,8 @@ asio::awaitable<void> hello(weft::engine& engine) {
   const weft::message got = co_await server.async_receive(weft::any_tag, use_awaitable);
   std::cout << got.text() << " on tag " << got.tag() << '\n';
 }
+
+}  // namespace
 
 int main() {
   asio::io_context io;

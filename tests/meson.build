@@ -15,9 +15,11 @@ doctest = declare_dependency(
   link_with: doctest_main,
 )
 
+suppressions = meson.current_source_dir() / 'support/leaks.supp'
+known_leaks = {'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + suppressions}
 # The `threads` suite repeats, for ThreadSanitizer, the cases of other suites that use threads.
-add_test_setup('quick', exclude_suites: ['slow', 'threads'], is_default: true)
-add_test_setup('all')
+add_test_setup('quick', exclude_suites: ['slow', 'threads'], env: known_leaks, is_default: true)
+add_test_setup('all', env: known_leaks)
 
 subdir('serial')
 subdir('memory')

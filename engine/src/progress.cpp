@@ -33,7 +33,7 @@ constexpr duration spin_time = 200us;
 class progress::service final : public asio::execution_context::service {
  public:
   static inline asio::execution_context::id id;
-  using asio::execution_context::service::service;
+  explicit service(asio::execution_context& owner) : asio::execution_context::service{owner} {}
 
   [[nodiscard]] static service& of(const asio::any_io_executor& executor) {
     return asio::use_service<service>(asio::query(executor, asio::execution::context));

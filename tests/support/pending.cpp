@@ -40,8 +40,8 @@ void pending::handler::operator()(std::error_code error, peer connected) const {
 }
 
 pending send(const peer& to, std::uint64_t tag, std::span<const std::byte> data, limit within) {
-  const asio::const_buffer bytes{data.data(), data.size()};
-  return started([&](auto done) { to.async_send(tag, bytes, timeout(within, done)); });
+  const asio::const_buffer whole{data.data(), data.size()};
+  return started([&](auto done) { to.async_send(tag, whole, timeout(within, done)); });
 }
 
 pending send(const peer& to, std::uint64_t tag, std::string_view text) {
@@ -53,8 +53,8 @@ pending send(const peer& to, std::uint64_t tag, const std::vector<asio::const_bu
 }
 
 pending receive(const receiver& from, match wanted, std::span<std::byte> space, limit within) {
-  const asio::mutable_buffer bytes{space.data(), space.size()};
-  return started([&](auto done) { from.async_receive(wanted, bytes, timeout(within, done)); });
+  const asio::mutable_buffer whole{space.data(), space.size()};
+  return started([&](auto done) { from.async_receive(wanted, whole, timeout(within, done)); });
 }
 
 pending receive(const receiver& from, match wanted,
@@ -71,8 +71,8 @@ pending probe(const receiver& from, match wanted) {
 }
 
 pending read(arrival& probed, std::span<std::byte> space) {
-  const asio::mutable_buffer bytes{space.data(), space.size()};
-  return started([&](auto done) { probed.async_read(bytes, done); });
+  const asio::mutable_buffer whole{space.data(), space.size()};
+  return started([&](auto done) { probed.async_read(whole, done); });
 }
 
 pending read(arrival& probed) {

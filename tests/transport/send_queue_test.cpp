@@ -11,7 +11,7 @@ namespace weft::transport {
 namespace {
 
 using namespace std::chrono_literals;
-using numbers = std::vector<std::uint64_t>;
+using sequence_list = std::vector<std::uint64_t>;
 
 // Packets are numbered from 0 here.
 struct lossy_sender {
@@ -19,8 +19,8 @@ struct lossy_sender {
     for (memory::fragment& each : fragments) queue.push(each);
   }
 
-  numbers transmit() {
-    numbers sent;
+  sequence_list transmit() {
+    sequence_list sent;
     while (memory::fragment* next = queue.next()) {
       sent.push_back(next->sequence - first_sequence);
       queue.on_transmitted(*next, false, now);
@@ -48,9 +48,9 @@ struct lossy_sender {
 TEST_CASE_FIXTURE(lossy_sender, "only what is missing goes again, and ahead of new data") {
   CHECK(transmit().size() == 16);
   CHECK(acknowledge(2, {{3, 5}, {6, 16}}));
-  const numbers next = transmit();
+  const sequence_list next = transmit();
   REQUIRE(next.size() > 2);
-  CHECK(numbers{next[0], next[1], next[2]} == numbers{2, 5, 16});
+  CHECK(sequence_list{next[0], next[1], next[2]} == sequence_list{2, 5, 16});
 }
 
 TEST_CASE_FIXTURE(lossy_sender, "slight reordering is not taken for loss") {
@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(lossy_sender,
     const duration wait = queue.deadline() - now;
     CHECK(wait >= 2 * last_wait);
     queue.on_deadline(now += wait);
-    CHECK(transmit() == numbers{round == 0 ? 15U : 0U});
+    CHECK(transmit() == sequence_list{round == 0 ? 15U : 0U});
     last_wait = wait;
   }
 }

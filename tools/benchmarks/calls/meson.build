@@ -4,6 +4,9 @@ if not (capnp_rpc.found() and capnp.found())
   subdir_done()
 endif
 
+# Clang rejects the headers of Cap'n Proto 0.9 as C++20.
+older_standard = 'cpp_std=c++17'
+
 # Generated code is not ours to keep free of warnings.
 generated_echo = custom_target(
   input: 'echo.capnp',
@@ -14,7 +17,7 @@ capnp_echo = static_library(
   'capnp-echo',
   generated_echo,
   dependencies: capnp_rpc,
-  override_options: ['warning_level=0', 'werror=false'],
+  override_options: [older_standard, 'warning_level=0', 'werror=false'],
   build_by_default: false,
 )
 
@@ -25,5 +28,6 @@ executable(
   cpp_args: ['-isystem', meson.current_build_dir()],
   dependencies: [fmt, capnp_rpc],
   link_with: capnp_echo,
+  override_options: older_standard,
   build_by_default: false,
 )

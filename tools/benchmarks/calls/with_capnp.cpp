@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <stdexcept>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -21,7 +22,6 @@ namespace {
 
 using std::chrono::steady_clock;
 
-// NOLINTNEXTLINE(*-virtual-class-destructor): the generated base has none
 class echo_server final : public Echo::Server {
   kj::Promise<void> echo(EchoContext context) override {
     context.getResults().setData(context.getParams().getData());
@@ -57,8 +57,9 @@ struct load {
     std::memcpy(request.initData(sizeof serial).begin(), &serial, sizeof serial);
     return request.send().then([this, serial, end](auto reply) -> kj::Promise<void> {
       const auto data = reply.getData();
-      KJ_REQUIRE(data.size() == sizeof serial &&
-                 std::memcmp(data.begin(), &serial, sizeof serial) == 0);
+      if (data.size() != sizeof serial || std::memcmp(data.begin(), &serial, sizeof serial) != 0) {
+        throw std::runtime_error{"a reply was wrong"};
+      }
       if (steady_clock::now() >= end) return kj::READY_NOW;
       return call_until(end);
     });
