@@ -24,7 +24,7 @@ inline std::size_t window_for(std::size_t size) {
 
 inline void stamp(asio::mutable_buffer message, std::uint64_t serial) {
   auto* bytes = static_cast<std::byte*>(message.data());
-  if (message.size() < word) std::memcpy(bytes, &serial, message.size());
+  if (message.size() > 0 && message.size() < word) std::memcpy(bytes, &serial, message.size());
   for (std::size_t at = 0; at + word <= message.size(); at += cache_line) {
     std::memcpy(bytes + at, &serial, word);
   }
@@ -33,7 +33,9 @@ inline void stamp(asio::mutable_buffer message, std::uint64_t serial) {
 inline void check(asio::const_buffer message, std::uint64_t serial) {
   const auto* bytes = static_cast<const std::byte*>(message.data());
   std::uint64_t wrong = 0;
-  if (message.size() < word && std::memcmp(bytes, &serial, message.size()) != 0) wrong = 1;
+  if (message.size() > 0 && message.size() < word &&
+      std::memcmp(bytes, &serial, message.size()) != 0)
+    wrong = 1;
   for (std::size_t at = 0; at + word <= message.size(); at += cache_line) {
     std::uint64_t found = 0;
     std::memcpy(&found, bytes + at, word);
