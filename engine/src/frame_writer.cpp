@@ -12,7 +12,7 @@ constexpr std::size_t control_packet_bytes = 256;
 }  // namespace
 
 [[gnu::noinline]] std::span<std::byte> frame_writer::open_packet(std::size_t bytes, priority kind) {
-  send_packet();
+  send_packet(true);
   const std::size_t whole = packet_bytes();
   const std::size_t most = kind == priority::control ? control_packet_bytes : whole;
   if (backlog_bytes() + bytes > most && !flush()) return {};
@@ -49,22 +49,22 @@ bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
   return true;
 }
 
-[[gnu::noinline]] void frame_writer::send_packet() {
+[[gnu::noinline]] void frame_writer::send_packet(bool more_follow) {
   if (packet_ == nullptr) return;
   const auto used = static_cast<std::size_t>(room_.data() - std::exchange(packet_, nullptr));
   room_ = {};
   if (used == 0) --packets_;
-  session_->send_packet(used);
+  session_->send_packet(used, more_follow);
 }
 
 [[gnu::noinline]] bool frame_writer::flush() {
-  send_packet();
+  send_packet(false);
   while (backlog_frames_ > 0) {
     const std::size_t bytes = std::min(backlog_bytes(), packet_bytes());
     const bool begun = (bytes > control_packet_bytes && begin_packet(bytes, priority::data)) ||
                        begin_packet(std::min(bytes, control_packet_bytes), priority::control);
     if (!begun) return false;
-    send_packet();
+    send_packet(false);
   }
   return true;
 }
@@ -74,7 +74,7 @@ std::byte* frame_writer::extend_backlog(std::size_t bytes) {
     backlog_.resize(bytes);
     return backlog_.data();
   }
-  send_packet();
+  send_packet(true);
   owner_.on_activity();
   backlog_.push_back(static_cast<std::byte>(bytes));
   backlog_.resize(backlog_.size() + bytes);

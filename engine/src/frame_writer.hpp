@@ -87,7 +87,7 @@ class frame_writer {
   }
   std::span<std::byte> open_packet(std::size_t bytes, priority kind);
   bool begin_packet(std::size_t bytes, priority kind);
-  void send_packet();
+  void send_packet(bool more_follow);
   std::byte* extend_backlog(std::size_t bytes);
 
   transport::session* session_;

@@ -122,7 +122,7 @@ outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
 
 // A medium message does while its receiver keeps up, and if it leaves credit for small ones.
 [[gnu::noinline]] bool outbound::may_go_unasked(outbound_lane& lane, std::size_t size) {
-  const std::size_t packets = std::min(medium_packets, home_.session().longest_burst() - 1);
+  const std::size_t packets = std::min(medium_packets, home_.session().largest_reserve() - 1);
   if (lane.backed_up || size > packets * writer_.packet_bytes()) return false;
   if (cost_of(size) + base_window_bytes <= lane.credit) return true;
   lane.needs = std::max(lane.needs, any_more);

@@ -7,7 +7,6 @@ namespace {
 
 // A burst is short enough for the loop to yield on time.
 constexpr std::size_t burst_bytes = 512 << 10;
-constexpr std::uint64_t burst_packets = 16;
 // Transfers take turns, so that a long one does not hold up the rest.
 constexpr std::size_t bytes_per_turn = 4 << 20;
 // Less than this is not worth the end of a packet.
@@ -53,7 +52,7 @@ bool transfer_sender::send_burst(transport::session& carrier) {
   refused_ = false;
   if (!can_go_on(carrier)) return false;
   writer_.share();
-  const std::uint64_t last_packet = writer_.packets() + burst_packets;
+  const std::uint64_t last_packet = writer_.packets() + carrier.burst_packets();
   for (std::size_t moved = 0; moved < burst_bytes && writer_.packets() < last_packet;) {
     outgoing_transfer* first = moving_.front();
     if (first == nullptr) break;

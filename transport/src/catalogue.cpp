@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <array>
-
 #include <fmt/format.h>
 
 #include <weft/error.hpp>
@@ -13,19 +10,10 @@
 #include "fabric/provider.hpp"
 #include "packet_network.hpp"
 #include "ring/ring_network.hpp"
+#include "udp/udp_link.hpp"
 
 namespace weft::transport {
 namespace {
-
-struct fabric_transport {
-  std::string_view scheme;
-  fabric::owned_info (*find_provider)();
-};
-
-constexpr std::array fabric_transports{
-    fabric_transport{"tcp", fabric::find_tcp_provider},
-    fabric_transport{"udp", fabric::find_udp_provider},
-};
 
 // libfabric would read an empty name, or one with a caret, as leave to choose for itself.
 bool is_provider_name(std::string_view name) {
@@ -35,8 +23,7 @@ bool is_provider_name(std::string_view name) {
 
 fabric::owned_info provider_for(const first_use& first) {
   const std::string& scheme = first.where.scheme;
-  const auto* known = std::ranges::find(fabric_transports, scheme, &fabric_transport::scheme);
-  if (known != fabric_transports.end()) return known->find_provider();
+  if (scheme == "tcp") return fabric::find_tcp_provider();
   if (scheme.starts_with(address::provider_prefix)) {
     const std::string name = scheme.substr(address::provider_prefix.size());
     if (is_provider_name(name)) return fabric::find_provider(name, first);
@@ -44,10 +31,15 @@ fabric::owned_info provider_for(const first_use& first) {
   throw std::system_error{errc::unknown_transport, quoted(scheme)};
 }
 
+std::string_view name_of(fi_ep_type type) noexcept {
+  if (type == FI_EP_DGRAM) return "FI_EP_DGRAM";
+  return type == FI_EP_MSG ? "FI_EP_MSG" : "FI_EP_RDM";
+}
+
 std::string description_of(const fi_info& provider) {
   const std::string_view broken = fabric::broken_promises(provider);
   return fmt::format("{} on {}, {}, {}{}{}", provider.fabric_attr->prov_name,
-                     provider.ep_attr->type == FI_EP_MSG ? "FI_EP_MSG" : "FI_EP_RDM",
+                     name_of(provider.ep_attr->type),
                      fabric::traits_of(provider).direct ? "with RMA" : "through packets",
                      fabric::speaks_ip(provider) ? "at host:port" : "at a name of its own",
                      broken.empty() ? "" : "; ", broken);
@@ -66,6 +58,9 @@ availability availability_of(const std::string& scheme, Find find, Describe desc
 std::unique_ptr<network> open_network(const first_use& first, environment& shared,
                                       descriptor_set& wakers) {
   if (first.where.scheme == "shm") return ring::open_ring_network(shared, wakers);
+  if (first.where.scheme == "udp") {
+    return std::make_unique<packet_network>(shared, udp::open_udp_link(shared, wakers));
+  }
   fabric::owned_info provider = provider_for(first);
   const auto open_link = provider->ep_attr->type == FI_EP_MSG ? fabric::open_connected_link
                                                               : fabric::open_connectionless_link;
@@ -74,13 +69,13 @@ std::unique_ptr<network> open_network(const first_use& first, environment& share
 
 std::vector<availability> survey() {
   std::vector<availability> result{
-      {"shm", true, "weft's own ring, for one user on one host", true}};
-  for (const fabric_transport& each : fabric_transports) {
-    result.push_back(
-        availability_of(std::string{each.scheme}, each.find_provider, [](const fi_info& provider) {
-          return fmt::format("libfabric's {} provider", provider.fabric_attr->prov_name);
-        }));
-  }
+      {"shm", true, "weft's own ring, for one user on one host", true},
+      availability_of("tcp", fabric::find_tcp_provider,
+                      [](const fi_info& provider) {
+                        return fmt::format("libfabric's {} provider",
+                                           provider.fabric_attr->prov_name);
+                      }),
+      {"udp", true, "the kernel's UDP sockets, made reliable by weft"}};
   if (libfabric_version().empty()) return result;
   for (const std::string& name : fabric::provider_names()) {
     result.push_back(availability_of(

@@ -29,6 +29,7 @@ class faulty_path final : public path {
 
   bool send(memory::fragment& outgoing) override;
   void inject(std::span<const std::byte> packet) noexcept override;
+  void flush() noexcept override { sound_->flush(); }
   void sever() noexcept override { sound_->sever(); }
   [[nodiscard]] std::size_t packet_limit() const noexcept override {
     return sound_->packet_limit();

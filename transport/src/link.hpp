@@ -26,6 +26,7 @@ using return_address = std::array<std::byte, 56>;
 
 struct link_traits {
   std::size_t packet_bytes;
+  std::size_t burst_packets = 16;  ///< As many as it sends in a part of one turn of the loop.
   bool lossless;  ///< Until a path breaks, its packets all arrive, once and in order.
   bool intact;    ///< No packet arrives damaged.
   bool direct;    ///< It takes user fragments, and orders them with its packets.
@@ -40,6 +41,9 @@ class path {
   /// Starts sending a packet, or the bytes of a user fragment. While the link needs the fragment
   /// it sets `posted`; on clearing that it tells the fragment's peer. False if there is no room.
   [[nodiscard]] virtual bool send(memory::fragment& outgoing) = 0;
+
+  /// Until this, the link may hold back what `send` has taken, to send more of it at once.
+  virtual void flush() noexcept {}
 
   /// Sends a copy of a packet, if there is room.
   virtual void inject(std::span<const std::byte> packet) noexcept = 0;

@@ -57,7 +57,7 @@ std::span<std::byte> packet_session::begin_packet(std::size_t bytes, priority ki
   return building_->storage.first(limit).subspan(header_bytes);
 }
 
-void packet_session::send_packet(std::size_t used_bytes) {
+void packet_session::send_packet(std::size_t used_bytes, bool more_follow) {
   fragment& filled = *std::exchange(building_, nullptr);
   if (used_bytes == 0) return supply_.give_back(filled);
   filled.peer = this;
@@ -67,6 +67,7 @@ void packet_session::send_packet(std::size_t used_bytes) {
   outgoing_.push(filled);
   if (filled.urgent) solicited_ = sent();
   transmit();
+  if (line_ && !more_follow) line_->way().flush();
 }
 
 std::uint64_t packet_session::acknowledged() const noexcept {
@@ -257,6 +258,7 @@ void packet_session::end_turn() {
   } else if (answer_due_ != instant::max()) {
     shared().timers.expire_by(alarm_, answer_due_);
   }
+  line_->way().flush();
 }
 
 void packet_session::finish() {

@@ -21,10 +21,11 @@ class packet_session : public session, protected route, memory::fragment_owner {
   [[nodiscard]] std::size_t packet_bytes() const noexcept final {
     return traits_.packet_bytes - header_bytes;
   }
-  [[nodiscard]] std::size_t longest_burst() const noexcept final { return pools_.max.cap(); }
+  [[nodiscard]] std::size_t burst_packets() const noexcept final { return traits_.burst_packets; }
+  [[nodiscard]] std::size_t largest_reserve() const noexcept final { return pools_.max.cap(); }
   [[nodiscard]] bool reserve(std::size_t packets) final;
   [[nodiscard]] std::span<std::byte> begin_packet(std::size_t bytes, priority kind) final;
-  void send_packet(std::size_t used_bytes) final;
+  void send_packet(std::size_t used_bytes, bool more_follow) final;
   [[nodiscard]] std::uint64_t sent() const noexcept final {
     return outgoing_.next_sequence() - first_sequence;
   }

@@ -15,16 +15,12 @@ int socket_option(const descriptor& socket, int level, int name) noexcept {
 }  // namespace
 
 route_probe::route_probe(const socket_address& remote)
-    : socket_{socket(remote.data()->sa_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
-              "socket"},
-      ipv6_{remote.is_ipv6()} {
+    : socket_{remote.datagram_socket()}, ipv6_{remote.is_ipv6()} {
   checked(connect(socket_.get(), remote.data(), remote.size()), "no route");
 }
 
 socket_address route_probe::source() const {
-  socket_address local;
-  socklen_t size = socket_address::capacity;
-  checked(getsockname(socket_.get(), local.data(), &size), "getsockname");
+  socket_address local = socket_address::of(socket_);
   local.set_port(0);
   return local;
 }

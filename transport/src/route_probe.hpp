@@ -8,8 +8,7 @@
 
 namespace weft::transport {
 
-/// A connected UDP socket, for what only the kernel knows of the way to an address and libfabric
-/// does not pass on.
+/// A connected UDP socket, for what only the kernel knows of the way to an address.
 class route_probe {
  public:
   /// Sends nothing. Throws `std::system_error` if there is no route.

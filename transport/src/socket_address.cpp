@@ -3,7 +3,10 @@
 #include <netdb.h>
 
 #include <array>
+#include <cerrno>
 #include <cstring>
+
+#include <weft/error.hpp>
 
 namespace weft::transport {
 
@@ -17,6 +20,17 @@ std::optional<socket_address> socket_address::from(const address& numeric) {
   freeaddrinfo(found);
   result.set_port(numeric.port);
   return result;
+}
+
+socket_address socket_address::of(const descriptor& socket) {
+  socket_address local;
+  socklen_t size = capacity;
+  checked(getsockname(socket.get(), local.data(), &size), "getsockname");
+  return local;
+}
+
+descriptor socket_address::datagram_socket() const {
+  return {socket(data()->sa_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket"};
 }
 
 address socket_address::to_address(std::string scheme) const {
@@ -34,6 +48,25 @@ bool socket_address::is_loopback() const noexcept {
   sockaddr_in ipv4{};
   std::memcpy(&ipv4, &storage_, sizeof ipv4);
   return ntohl(ipv4.sin_addr.s_addr) >> 24U == IN_LOOPBACKNET;
+}
+
+socket_address numeric(const address& where) {
+  const auto result = socket_address::from(where);
+  if (!result) throw std::system_error{errc::bad_address, where.to_string()};
+  return *result;
+}
+
+std::error_code socket_error(int number) noexcept {
+  switch (number) {
+    case ECONNREFUSED:
+      return errc::connection_refused;
+    case EADDRINUSE:
+      return errc::address_in_use;
+    case EADDRNOTAVAIL:
+      return errc::address_not_local;
+    default:
+      return {number, std::system_category()};
+  }
 }
 
 }  // namespace weft::transport

@@ -4,8 +4,10 @@
 #include <sys/socket.h>
 
 #include <optional>
+#include <system_error>
 
 #include <weft/transport/address.hpp>
+#include <weft/transport/descriptor.hpp>
 
 namespace weft::transport {
 
@@ -14,7 +16,12 @@ class socket_address {
  public:
   /// Nothing unless the host is numeric.
   [[nodiscard]] static std::optional<socket_address> from(const address& numeric);
+  /// Where a socket is bound. Throws `std::system_error`.
+  [[nodiscard]] static socket_address of(const descriptor& socket);
   [[nodiscard]] address to_address(std::string scheme) const;
+
+  /// A new UDP socket of this family, which does not block. Throws `std::system_error`.
+  [[nodiscard]] descriptor datagram_socket() const;
 
   [[nodiscard]] bool is_ipv6() const noexcept { return storage_.sin6_family == AF_INET6; }
   [[nodiscard]] bool is_loopback() const noexcept;
@@ -33,5 +40,11 @@ class socket_address {
  private:
   sockaddr_in6 storage_{};  // The larger of the two. Both start with the family and the port.
 };
+
+/// Throws `std::system_error` unless the host is numeric.
+[[nodiscard]] socket_address numeric(const address& where);
+
+/// weft's own error for an `errno` of `bind` or `connect`, if it has one.
+[[nodiscard]] std::error_code socket_error(int number) noexcept;
 
 }  // namespace weft::transport

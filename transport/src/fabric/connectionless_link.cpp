@@ -10,7 +10,8 @@
 
 #include <weft/error.hpp>
 
-#include "../route_probe.hpp"
+#include "../poll_depth.hpp"
+#include "../refusal_watch.hpp"
 #include "address_book.hpp"
 #include "provider.hpp"
 
@@ -23,10 +24,6 @@ constexpr std::size_t datagram_receives = 2;
 // it stalls mid-packet.
 constexpr std::size_t spare_reliable_receives = 32;
 constexpr std::size_t most_reads_per_poll = 16;
-
-// A refusal comes within a round trip, or never.
-constexpr duration first_look_for_refusal = std::chrono::microseconds{250};
-constexpr unsigned looks_for_refusal = 12;
 
 owned<fid_ep> open_endpoint_at(domain& home, const address& local) {
   const fi_info& provider = home.provider();
@@ -86,7 +83,7 @@ class shared_endpoint final : public port {
   std::size_t receives_ = 0;
 };
 
-class named_path : public path {
+class named_path final : public path {
  public:
   named_path(std::shared_ptr<shared_endpoint> from, const endpoint_name& remote,
              std::size_t packet_limit)
@@ -103,6 +100,8 @@ class named_path : public path {
 
   [[nodiscard]] std::size_t packet_limit() const noexcept override { return packet_limit_; }
   [[nodiscard]] return_address local_name() const override { return from_->name().bytes(); }
+
+  std::optional<refusal_watch> refusal;
 
  private:
   std::shared_ptr<shared_endpoint> from_;
@@ -122,42 +121,6 @@ std::unique_ptr<path> shared_endpoint::path_to(const return_address& name) try {
 } catch (const std::system_error&) {
   return nullptr;
 }
-
-// Something that `poll` is to report about a path.
-struct path_news {
-  path_token token;
-  std::error_code error;  // With none, it has connected.
-};
-
-// Watches for a while whether the remote host says that no socket takes its datagrams.
-class dialled_path final : public named_path {
- public:
-  dialled_path(std::shared_ptr<shared_endpoint> from, const endpoint_name& remote,
-               route_probe route, path_token token, std::vector<path_news>& news,
-               timer_queue& timers)
-      : named_path{std::move(from), remote, route.datagram_limit()},
-        route_{std::move(route)},
-        token_{token},
-        news_{news},
-        timers_{timers} {
-    route_->knock();
-    timers_.expire_within(watcher_, first_look_for_refusal);
-  }
-
- private:
-  void look_for_refusal() {
-    if (route_->refused()) news_.push_back({token_, errc::connection_refused});
-    if (++looks_ == looks_for_refusal) return route_.reset();
-    timers_.expire_within(watcher_, first_look_for_refusal * (1 << looks_));
-  }
-
-  std::optional<route_probe> route_;
-  path_token token_;
-  std::vector<path_news>& news_;
-  timer_queue& timers_;
-  unsigned looks_ = 0;
-  timer watcher_ = timer::calling<&dialled_path::look_for_refusal>(this);
-};
 
 class connectionless_link final : public domain {
  public:
@@ -179,26 +142,18 @@ class connectionless_link final : public domain {
     if (!target || (remote.is_named() && target->to_address(remote.scheme) != remote)) {
       throw std::system_error{errc::bad_address, quoted(remote.to_string()) + " names no endpoint"};
     }
-    std::unique_ptr<path> dialled =
-        route && sends_datagrams()
-            ? std::make_unique<dialled_path>(std::move(from), *target, std::move(*route), token,
-                                             news_, shared().timers)
-            : std::make_unique<named_path>(std::move(from), *target, SIZE_MAX);
-    news_.push_back({token, {}});
+    const bool by_datagram = route && sends_datagrams();
+    auto dialled = std::make_unique<named_path>(std::move(from), *target,
+                                                by_datagram ? route->datagram_limit() : SIZE_MAX);
+    if (by_datagram) dialled->refusal.emplace(std::move(*route), token, news_, shared().timers);
+    news_.connected(token);
     return dialled;
   }
 
-  // A lone packet goes to its handler without the cost of looking for another.
   bool poll(link_events& listener) override {
-    const std::size_t most = streak_ > 1 ? most_reads_per_poll : 1;
-    std::size_t reads = 0;
-    while (reads < most && read_each_endpoint(listener)) ++reads;
-    streak_ = reads == most ? streak_ + 1 : 0;
-    if (news_.empty()) return reads > 0;
-    for (const path_news& each : std::exchange(news_, {})) {
-      each.error ? listener.on_broken(each.token, each.error) : listener.on_connected(each.token);
-    }
-    return true;
+    const bool any =
+        depth_.read_up_to(most_reads_per_poll, [&] { return read_each_endpoint(listener); });
+    return news_.tell(listener) || any;
   }
 
   bool prepare_to_sleep() override {
@@ -248,8 +203,8 @@ class connectionless_link final : public domain {
   std::vector<std::weak_ptr<shared_endpoint>> endpoints_;
   std::map<std::string, std::weak_ptr<shared_endpoint>> sources_;  // What dialling leaves from.
   std::vector<std::shared_ptr<shared_endpoint>> kept_open_;
-  std::vector<path_news> news_;
-  std::size_t streak_ = 0;  // Of polls that found all that they looked for.
+  path_news news_;
+  poll_depth depth_;
 };
 
 }  // namespace

@@ -18,12 +18,6 @@ bool speaks_ip(const fi_info& provider) noexcept {
   return format == FI_SOCKADDR || format == FI_SOCKADDR_IN || format == FI_SOCKADDR_IN6;
 }
 
-socket_address numeric(const address& where) {
-  const auto result = socket_address::from(where);
-  if (!result) throw std::system_error{errc::bad_address, where.to_string()};
-  return *result;
-}
-
 endpoint_name endpoint_name::of(fid& bound, const fi_info& provider) {
   endpoint_name name;
   name.size_ = name.bytes_.size();

@@ -36,7 +36,4 @@ class endpoint_name {
   form form_ = form::opaque;
 };
 
-/// Throws `std::system_error` unless the host is numeric.
-[[nodiscard]] socket_address numeric(const address& where);
-
 }  // namespace weft::transport::fabric

@@ -10,6 +10,8 @@
 
 #include <weft/error.hpp>
 
+#include "../socket_address.hpp"
+
 namespace weft::transport::fabric {
 namespace {
 
@@ -90,18 +92,12 @@ owned<fid_fabric> open_fabric(const fi_info& provider) {
 
 std::error_code error_from(int number) noexcept {
   switch (number) {
-    case FI_ECONNREFUSED:
-      return errc::connection_refused;
-    case FI_EADDRINUSE:
-      return errc::address_in_use;
-    case FI_EADDRNOTAVAIL:
-      return errc::address_not_local;
     case FI_ENODATA:
       return errc::provider_missing;
     case FI_ENOPROTOOPT:  // Whatever answered is not libfabric.
       return errc::protocol_violation;
     default:
-      return {number < FI_ERRNO_OFFSET ? number : EIO, std::system_category()};
+      return socket_error(number < FI_ERRNO_OFFSET ? number : EIO);
   }
 }
 

@@ -64,14 +64,9 @@ owned_info first_match(const fi_info& hints, const char* source_host) {
   return copy_info(found);
 }
 
-// Asked with no address, a provider picks an outside interface.
-owned_info software_provider(const char* name, const endpoint_kind& kind) {
-  owned_info found = first_match(*hints_for(name, kind), "127.0.0.1");
-  if (found) return found;
-  throw std::system_error{errc::provider_missing, fmt::format("libfabric's {} provider", name)};
-}
-
 owned_info best_match(const std::string& name, const char* source_host) {
+  // Asked for anything else, libfabric would put its own reliability layer over it.
+  if (name == "udp") return first_match(*hints_for("udp", {FI_EP_DGRAM, FI_MSG, 0}), source_host);
   for (const endpoint_kind& kind : endpoint_kinds) {
     owned_info found = first_match(*hints_for(name.c_str(), kind), source_host);
     if (found && (kind.type == FI_EP_RDM || speaks_ip(*found))) return found;
@@ -106,10 +101,12 @@ owned_info with_addresses(const fi_info& provider, const socket_address* local,
 owned_info find_tcp_provider() {
   // What is `tcp` from 1.18 on was `net` in 1.17, beside an older and slower `tcp`.
   const bool renamed = library::get().version() >= FI_VERSION(1, 18);
-  return software_provider(renamed ? "tcp" : "net", endpoint_kinds.front());
+  const char* name = renamed ? "tcp" : "net";
+  // Asked with no address, a provider picks an outside interface.
+  owned_info found = first_match(*hints_for(name, endpoint_kinds.front()), "127.0.0.1");
+  if (found) return found;
+  throw std::system_error{errc::provider_missing, fmt::format("libfabric's {} provider", name)};
 }
-
-owned_info find_udp_provider() { return software_provider("udp", {FI_EP_DGRAM, FI_MSG, 0}); }
 
 owned_info describe_provider(const std::string& name) {
   const auto unusable = [&](const std::string& why) {

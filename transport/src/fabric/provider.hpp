@@ -13,7 +13,6 @@ namespace weft::transport::fabric {
 
 /// All three throw `std::system_error` with `errc::provider_missing`.
 [[nodiscard]] owned_info find_tcp_provider();
-[[nodiscard]] owned_info find_udp_provider();
 /// The best kind of endpoint that the provider has, on whichever device it lists first. For a
 /// provider that speaks IP that may be an outside interface, so this is only for describing it.
 [[nodiscard]] owned_info describe_provider(const std::string& name);

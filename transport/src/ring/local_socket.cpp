@@ -7,12 +7,14 @@
 
 #include <array>
 #include <cerrno>
-#include <cstring>
 #include <system_error>
 
 #include <fmt/format.h>
 
 #include <weft/error.hpp>
+
+#include "../socket_address.hpp"
+#include "../socket_message.hpp"
 
 namespace weft::transport::ring {
 namespace {
@@ -31,31 +33,12 @@ int apply_name(decltype(&connect) call, const descriptor& unnamed, const std::st
   return call(unnamed.get(), reinterpret_cast<const sockaddr*>(&place), size) == 0 ? 0 : errno;
 }
 
-// One message, and room for one descriptor with it.
-struct envelope {
-  envelope(void* bytes, std::size_t size) noexcept : content{bytes, size} {
-    header.msg_iov = &content;
-    header.msg_iovlen = 1;
-    header.msg_control = control.data();
-    header.msg_controllen = CMSG_LEN(sizeof(int));
-  }
-  [[nodiscard]] cmsghdr& attachment() noexcept {
-    return *reinterpret_cast<cmsghdr*>(control.data());
-  }
-
-  iovec content;
-  msghdr header{};
-  alignas(cmsghdr) std::array<std::byte, CMSG_SPACE(sizeof(int))> control{};
-};
-
 }  // namespace
 
 local_socket local_socket::listen(const std::string& name) {
   descriptor opened = new_socket();
   if (const int error = apply_name(bind, opened, name)) {
-    throw std::system_error{error == EADDRINUSE ? make_error_code(errc::address_in_use)
-                                                : std::error_code{error, std::system_category()},
-                            "shm://" + name};
+    throw std::system_error{socket_error(error), "shm://" + name};
   }
   checked(::listen(opened.get(), SOMAXCONN), "listen");
   return local_socket{std::move(opened)};
@@ -65,8 +48,7 @@ std::optional<local_socket> local_socket::connect(const std::string& name) {
   descriptor opened = new_socket();
   const int error = apply_name(::connect, opened, name);
   if (error == EAGAIN) return std::nullopt;
-  if (error == ECONNREFUSED) throw std::system_error{errc::connection_refused};
-  if (error != 0) throw std::system_error{error, std::system_category(), "connect"};
+  if (error != 0) throw std::system_error{socket_error(error), "connect"};
   return local_socket{std::move(opened)};
 }
 
@@ -89,26 +71,18 @@ bool local_socket::other_end_is_same_user() const noexcept {
 
 void local_socket::send(std::span<const std::byte> message,
                         const descriptor& attached) const noexcept {
-  envelope outgoing{const_cast<std::byte*>(message.data()), message.size()};
-  const int number = attached.get();
-  outgoing.attachment().cmsg_len = CMSG_LEN(sizeof number);
-  outgoing.attachment().cmsg_level = SOL_SOCKET;
-  outgoing.attachment().cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(&outgoing.attachment()), &number, sizeof number);
-  if (!attached) outgoing.header.msg_controllen = 0;
+  socket_message<int> outgoing{message};
+  attached ? outgoing.attach(SOL_SOCKET, SCM_RIGHTS, attached.get()) : outgoing.attach_nothing();
   sendmsg(get(), &outgoing.header, MSG_NOSIGNAL);
 }
 
 std::optional<local_socket::received> local_socket::receive(std::span<std::byte> space) const {
-  envelope incoming{space.data(), space.size()};
+  socket_message<int> incoming{space};
   const ssize_t size = recvmsg(get(), &incoming.header, MSG_CMSG_CLOEXEC);
   if (size < 0 && errno == EAGAIN) return std::nullopt;
   received result{space.first(static_cast<std::size_t>(std::max<ssize_t>(size, 0))), {}};
-  if (size >= 0 && incoming.header.msg_controllen > 0 &&
-      incoming.attachment().cmsg_type == SCM_RIGHTS) {
-    int number = -1;
-    std::memcpy(&number, CMSG_DATA(&incoming.attachment()), sizeof number);
-    result.attached = {number, "receiving a descriptor"};
+  if (const auto number = size >= 0 ? incoming.attached(SCM_RIGHTS) : std::nullopt) {
+    result.attached = {*number, "receiving a descriptor"};
   }
   return result;
 }

@@ -54,7 +54,7 @@ std::span<std::byte> ring_session::begin_packet(std::size_t bytes, priority /*ki
   return {out_->next_packet(), footprint(bytes) - size_word_bytes};
 }
 
-void ring_session::send_packet(std::size_t used_bytes) {
+void ring_session::send_packet(std::size_t used_bytes, bool /*more_follow*/) {
   building_ = false;
   if (used_bytes == 0) return;
   out_->publish(used_bytes);

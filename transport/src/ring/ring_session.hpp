@@ -36,10 +36,11 @@ class ring_session : public session, public memory::list_hook<>, protected socke
 
   [[nodiscard]] session_counters counters() const noexcept final;
   [[nodiscard]] std::size_t packet_bytes() const noexcept final { return ring_packet_bytes; }
-  [[nodiscard]] std::size_t longest_burst() const noexcept final { return 8; }
+  [[nodiscard]] std::size_t burst_packets() const noexcept final { return 16; }
+  [[nodiscard]] std::size_t largest_reserve() const noexcept final { return 8; }
   [[nodiscard]] bool reserve(std::size_t packets) final;
   [[nodiscard]] std::span<std::byte> begin_packet(std::size_t bytes, priority kind) final;
-  void send_packet(std::size_t used_bytes) final;
+  void send_packet(std::size_t used_bytes, bool more_follow) final;
   [[nodiscard]] std::uint64_t sent() const noexcept final { return out_ ? out_->packets() : 0; }
   [[nodiscard]] std::uint64_t departed() const noexcept final { return sent(); }
   [[nodiscard]] std::uint64_t acknowledged() const noexcept final {

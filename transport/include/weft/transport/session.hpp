@@ -60,14 +60,17 @@ class session {
 
   /// The room in a whole packet.
   [[nodiscard]] virtual std::size_t packet_bytes() const noexcept = 0;
+  /// How many it can send in a part of one turn of the loop.
+  [[nodiscard]] virtual std::size_t burst_packets() const noexcept = 0;
   /// The most packets that `reserve` can ever grant.
-  [[nodiscard]] virtual std::size_t longest_burst() const noexcept = 0;
+  [[nodiscard]] virtual std::size_t largest_reserve() const noexcept = 0;
   /// If true, the next `packets` calls of `begin_packet` give whole packets.
   [[nodiscard]] virtual bool reserve(std::size_t packets) = 0;
   /// Room for at least `bytes`, or none. Control frames are served even when the pools are empty.
   [[nodiscard]] virtual std::span<std::byte> begin_packet(std::size_t bytes, priority kind) = 0;
-  /// A packet with no bytes used is given back unsent.
-  virtual void send_packet(std::size_t used_bytes) = 0;
+  /// A packet with no bytes used is given back unsent. If `more_follow`, it may wait for them until
+  /// `end_turn`.
+  virtual void send_packet(std::size_t used_bytes, bool more_follow) = 0;
 
   /// How many packets have been sent, how many of those have left the session's own queue, and how
   /// many the peer holds.

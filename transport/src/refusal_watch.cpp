@@ -1,0 +1,29 @@
+#include "refusal_watch.hpp"
+
+#include <utility>
+
+#include <weft/error.hpp>
+
+namespace weft::transport {
+namespace {
+
+// A refusal comes within a round trip, or never.
+constexpr duration first_look_for_refusal = std::chrono::microseconds{250};
+constexpr unsigned looks_for_refusal = 12;
+
+}  // namespace
+
+refusal_watch::refusal_watch(route_probe route, path_token token, path_news& news,
+                             timer_queue& timers)
+    : route_{std::move(route)}, token_{token}, news_{news}, timers_{timers} {
+  route_->knock();
+  timers_.expire_within(next_look_, first_look_for_refusal);
+}
+
+void refusal_watch::look() {
+  if (route_->refused()) news_.broken(token_, errc::connection_refused);
+  if (++looks_ == looks_for_refusal) return route_.reset();
+  timers_.expire_within(next_look_, first_look_for_refusal * (1 << looks_));
+}
+
+}  // namespace weft::transport

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include <weft/transport/timer.hpp>
+
+#include "path_news.hpp"
+#include "route_probe.hpp"
+
+namespace weft::transport {
+
+/// Watches for a while whether a dialled host says that no socket takes its datagrams.
+class refusal_watch {
+ public:
+  refusal_watch(route_probe route, path_token token, path_news& news, timer_queue& timers);
+
+ private:
+  void look();
+
+  std::optional<route_probe> route_;
+  path_token token_;
+  path_news& news_;
+  timer_queue& timers_;
+  unsigned looks_ = 0;
+  timer next_look_ = timer::calling<&refusal_watch::look>(this);
+};
+
+}  // namespace weft::transport

@@ -1,0 +1,196 @@
+#include "udp_link.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "../poll_depth.hpp"
+#include "../refusal_watch.hpp"
+#include "batcher.hpp"
+
+namespace weft::transport::udp {
+namespace {
+
+// What a 1500-byte Ethernet frame holds after the IPv4 and UDP headers.
+constexpr std::size_t datagram_bytes = 1472;
+constexpr link_traits udp_traits{.packet_bytes = datagram_bytes,
+                                 .burst_packets = 2 * (batch_bytes / datagram_bytes),
+                                 .lossless = false,
+                                 .intact = false,
+                                 .direct = false};
+
+// While this many packets lie unread, the next wait in the kernel. A session would have to drop
+// them.
+constexpr std::size_t most_unread_packets = 96;
+constexpr std::size_t most_batches_per_poll = 16;
+
+class udp_port final : public port {
+ public:
+  udp_port(const address& local, batcher& outgoing, descriptor_set& wakers)
+      : socket{local}, outgoing_{outgoing}, wakers_{wakers}, bound_{socket.bound()} {
+    wakers_.add(socket.get());
+  }
+  udp_port(const udp_port&) = delete;
+  udp_port& operator=(const udp_port&) = delete;
+  ~udp_port() override { wakers_.remove(socket.get()); }
+
+  [[nodiscard]] address bound() const override { return bound_.to_address("udp"); }
+  /// The kernel knows where the hello came from, so what it claims is not used.
+  std::unique_ptr<path> path_to(const return_address& claimed) override;
+
+  const batch_socket socket;
+  socket_address last_sender;
+
+ private:
+  friend class udp_path;
+
+  batcher& outgoing_;
+  descriptor_set& wakers_;
+  socket_address bound_;
+};
+
+class udp_path final : public path {
+ public:
+  udp_path(std::shared_ptr<udp_port> from, const socket_address& to, const route_probe& route)
+      : from_{std::move(from)}, way_{from_->socket, to}, packet_limit_{route.datagram_limit()} {}
+  udp_path(const udp_path&) = delete;
+  udp_path& operator=(const udp_path&) = delete;
+  ~udp_path() override { flush(); }
+
+  bool send(memory::fragment& outgoing) override {
+    from_->outgoing_.add(way_, outgoing.bytes());
+    return true;
+  }
+  void flush() noexcept override { from_->outgoing_.flush(); }
+  void inject(std::span<const std::byte> packet) noexcept override {
+    from_->outgoing_.add(way_, packet);
+    flush();
+  }
+
+  [[nodiscard]] std::size_t packet_limit() const noexcept override { return packet_limit_; }
+  // For a listener on libfabric's provider, which cannot tell.
+  [[nodiscard]] return_address local_name() const override {
+    return_address name{};
+    std::memcpy(name.data(), from_->bound_.data(), from_->bound_.size());
+    return name;
+  }
+
+  std::optional<refusal_watch> refusal;
+
+ private:
+  std::shared_ptr<udp_port> from_;
+  course way_;
+  std::size_t packet_limit_;
+};
+
+std::unique_ptr<path> udp_port::path_to(const return_address& /*claimed*/) try {
+  return std::make_unique<udp_path>(std::static_pointer_cast<udp_port>(shared_from_this()),
+                                    last_sender, route_probe{last_sender});
+} catch (const std::system_error&) {
+  return nullptr;
+}
+
+class udp_link final : public link {  // NOLINT(*-member-init): the space is for output
+ public:
+  udp_link(environment& of_engine, descriptor_set& wakers)
+      : shared_{of_engine},
+        wakers_{wakers},
+        pools_{datagram_bytes, shared_.settings.pools, *this} {}
+
+  [[nodiscard]] const link_traits& traits() const noexcept override { return udp_traits; }
+  [[nodiscard]] memory::fragment_pools& pools() noexcept override { return pools_; }
+  [[nodiscard]] bool needs_registration(memory::access /*wanted*/) const noexcept override {
+    return false;
+  }
+  memory::registration register_memory(std::span<const std::byte> /*bytes*/,
+                                       memory::access /*wanted*/,
+                                       std::error_code& /*error*/) override {
+    return {};
+  }
+
+  std::shared_ptr<port> listen(const address& local) override { return open_port(local); }
+
+  std::unique_ptr<path> dial(const address& remote, path_token token) override {
+    const socket_address target = numeric(remote);
+    route_probe route{target};
+    auto dialled =
+        std::make_unique<udp_path>(source_at(route.source().to_address("udp")), target, route);
+    dialled->refusal.emplace(std::move(route), token, news_, shared_.timers);
+    news_.connected(token);
+    return dialled;
+  }
+
+  bool poll(link_events& listener) override {
+    const bool any =
+        depth_.read_up_to(most_batches_per_poll, [&] { return read_each_port(listener); });
+    return news_.tell(listener) || any;
+  }
+
+  bool prepare_to_sleep() override { return news_.empty(); }
+
+ private:
+  // A packet may end the last use of any port, so the one being read is held open.
+  bool read_each_port(link_events& listener) {
+    bool any = false;
+    for (std::size_t left = ports_.size(); left > 0; --left) {
+      if (pools_.receive.in_use() - pools_.reordering >= most_unread_packets) break;
+      next_port_ = next_port_ + 1 < ports_.size() ? next_port_ + 1 : 0;
+      if (const auto open = ports_[next_port_].lock()) any |= read(*open, listener);
+    }
+    return any;
+  }
+
+  bool read(udp_port& at, link_events& listener) {
+    std::optional<batch> arrived = at.socket.receive(space_, at.last_sender);
+    if (!arrived) return false;
+    while (!arrived->bytes.empty()) {
+      const auto datagram = arrived->pop_front();
+      memory::fragment* copy = datagram.size() <= datagram_bytes ? pools_.receive.take() : nullptr;
+      if (copy == nullptr) {
+        ++shared_.packets_dropped;
+        continue;
+      }
+      std::ranges::copy(datagram, copy->storage.data());
+      copy->size = datagram.size();
+      listener.on_packet(*copy, &at);
+    }
+    return true;
+  }
+
+  std::shared_ptr<udp_port> open_port(const address& local) {
+    auto opened = std::make_shared<udp_port>(local, outgoing_, wakers_);
+    std::erase_if(ports_, [](const auto& each) { return each.expired(); });
+    ports_.push_back(opened);
+    return opened;
+  }
+
+  std::shared_ptr<udp_port> source_at(const address& local) {
+    std::weak_ptr<udp_port>& known = sources_[local.host];
+    auto open = known.lock();
+    if (!open) known = open = open_port(local);
+    return open;
+  }
+
+  environment& shared_;
+  descriptor_set& wakers_;
+  memory::fragment_pools pools_;
+  std::vector<std::weak_ptr<udp_port>> ports_;
+  std::size_t next_port_ = 0;  // They take turns, so that a flood at one shuts out no other.
+  std::map<std::string, std::weak_ptr<udp_port>> sources_;  // What dialling leaves from.
+  path_news news_;
+  poll_depth depth_;
+  batcher outgoing_;
+  std::array<std::byte, 1 << 16> space_;
+};
+
+}  // namespace
+
+std::unique_ptr<link> open_udp_link(environment& shared, descriptor_set& wakers) {
+  return std::make_unique<udp_link>(shared, wakers);
+}
+
+}  // namespace weft::transport::udp
