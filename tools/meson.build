@@ -13,7 +13,7 @@ weft_tool = executable(
   cpp_args: version_define,
   dependencies: [weft_dep, dependency('CLI11')],
 )
-subdir('benchmarks/fan_in')
+subdir('benchmarks/corners')
 subdir('benchmarks/regions')
 subdir('benchmarks/serial')
 subdir('benchmarks/calls')

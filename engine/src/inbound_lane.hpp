@@ -20,7 +20,7 @@ struct inbound_lane : memory::list_hook<> {
         shared{any_peer},
         window{funds, window_bytes},
         writer_{writer},
-        backed_up_bytes_{window_bytes / 8} {}
+        backed_up_bytes_{window_bytes / 16} {}
 
   [[nodiscard]] bool wanted_by_a_receive(std::uint64_t tag) {
     return !(own.receives.empty() && shared.receives.empty()) && oldest_receive_for(tag) != nullptr;

@@ -30,7 +30,7 @@ struct options {
   /// on one channel of a peer. At least 512 KiB, 64 KiB and 64 KiB.
   std::size_t receive_budget_bytes = std::size_t{2} << 30;
   std::size_t peer_budget_bytes = 64 << 20;
-  std::size_t channel_window_bytes = 16 << 20;
+  std::size_t channel_window_bytes = 32 << 20;
 
   /// How much is kept for one peer until it acknowledges. At least 64 KiB.
   std::size_t send_window_bytes = 4 << 20;

@@ -1,0 +1,19 @@
+corners = executable(
+  'corners-benchmark',
+  'beside_bulk.cpp',
+  'crowd.cpp',
+  'fan_in.cpp',
+  'main.cpp',
+  'many_tags.cpp',
+  'race.cpp',
+  'receives.cpp',
+  'sizes.cpp',
+  'tokens.cpp',
+  'waiting.cpp',
+  '../../cli/workload.cpp',
+  '../../common/child_process.cpp',
+  include_directories: '../..',
+  dependencies: weft_dep,
+  build_by_default: false,
+)
+benchmark('corners', corners, timeout: 900, verbose: true)

@@ -1,5 +1,0 @@
-benchmark(
-  'fan-in',
-  executable('fan-in-benchmark', 'main.cpp', dependencies: weft_dep, build_by_default: false),
-  timeout: 120,
-)
