@@ -29,14 +29,8 @@ add_project_arguments(
 # Debian's Asio has no pkg-config file. Its 1.22 does not find Clang's coroutines by itself, and
 # unless told, picks its allocator by the order of a file's includes.
 cpp.has_header('asio.hpp', required: true)
-asio = declare_dependency(
-  compile_args: [
-    '-DASIO_HAS_CO_AWAIT',
-    '-DASIO_HAS_STD_COROUTINE',
-    '-DASIO_HAS_STD_ALIGNED_ALLOC',
-  ],
-  dependencies: dependency('threads'),
-)
+asio_args = ['-DASIO_HAS_CO_AWAIT', '-DASIO_HAS_STD_COROUTINE', '-DASIO_HAS_STD_ALIGNED_ALLOC']
+asio = declare_dependency(compile_args: asio_args, dependencies: dependency('threads'))
 dl = dependency('dl')
 fmt = dependency('fmt', version: '>= 9')
 sodium = dependency('libsodium')
@@ -50,10 +44,19 @@ xxhash_headers = dependency('libxxhash', version: '>= 0.8').partial_dependency(c
 as_one_unit = ['unity=on', 'unity_size=100']
 version_define = '-DWEFT_VERSION="@0@"'.format(meson.project_version())
 
+# Each layer is compiled once. The program and the tests link its archive, and library/ its objects.
+as_layer = {'gnu_symbol_visibility': 'inlineshidden', 'pic': true}
+export_include = include_directories('library/include')
+
 subdir('serial')
 subdir('memory')
 subdir('transport')
 subdir('engine')
+subdir('library')
+if meson.is_subproject()
+  subdir_done()
+endif
+
 if get_option('tools')
   subdir('tools')
 endif

@@ -39,12 +39,13 @@ engine_lib = static_library(
   include_directories: engine_include,
   override_options: as_one_unit,
   dependencies: [serial_dep, transport_dep, asio, fmt],
+  kwargs: as_layer,
 )
 
 # For tests of the parts.
 engine_internals = include_directories('src')
 
-weft_dep = declare_dependency(
+engine_dep = declare_dependency(
   include_directories: engine_include,
   link_with: engine_lib,
   dependencies: [serial_dep, transport_dep, asio, fmt],

@@ -1,4 +1,4 @@
-memory_include = include_directories('include')
+memory_include = [include_directories('include'), export_include]
 
 memory_lib = static_library(
   'weft-memory',
@@ -8,6 +8,7 @@ memory_lib = static_library(
   'src/pages.cpp',
   'src/registry.cpp',
   include_directories: memory_include,
+  kwargs: as_layer,
 )
 
 memory_dep = declare_dependency(include_directories: memory_include, link_with: memory_lib)

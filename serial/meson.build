@@ -1,4 +1,4 @@
-serial_include = include_directories('include')
+serial_include = [include_directories('include'), export_include]
 
 serial_lib = static_library(
   'weft-serial',
@@ -16,6 +16,7 @@ serial_lib = static_library(
   'src/value_arithmetic.cpp',
   'src/value_order.cpp',
   include_directories: serial_include,
+  kwargs: as_layer,
 )
 
 serial_dep = declare_dependency(include_directories: serial_include, link_with: serial_lib)

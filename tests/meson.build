@@ -28,6 +28,7 @@ subdir('engine')
 subdir('providers')
 subdir('calls')
 subdir('simulation')
+subdir('install')
 if get_option('tools')
   subdir('tools')
 endif

@@ -11,7 +11,8 @@ weft_tool = executable(
   'cli/text.cpp',
   'cli/workload.cpp',
   cpp_args: version_define,
-  dependencies: [weft_dep, dependency('CLI11')],
+  dependencies: [engine_dep, dependency('CLI11')],
+  install: true,
 )
 subdir('benchmarks/fan_in')
 subdir('benchmarks/regions')

@@ -48,6 +48,7 @@ transport_lib = static_library(
   cpp_args: cpp.get_supported_arguments('-mprfchw', '-fno-tree-slp-vectorize'),
   override_options: as_one_unit,
   dependencies: [serial_dep, memory_dep, libfabric_headers, dl, fmt, sodium, xxhash_headers],
+  kwargs: as_layer,
 )
 
 # For tests of the parts.

@@ -4,11 +4,11 @@ engine_support = static_library(
   '../support/pattern.cpp',
   '../support/pending.cpp',
   '../support/remote.cpp',
-  dependencies: weft_dep,
+  dependencies: engine_dep,
   override_options: test_options,
   build_by_default: false,
 )
-engine_test_dep = declare_dependency(link_with: engine_support, dependencies: [doctest, weft_dep])
+engine_test_dep = declare_dependency(link_with: engine_support, dependencies: [doctest, engine_dep])
 
 engine_tests = executable(
   'engine-tests',

@@ -3,13 +3,13 @@ simulation = static_library(
   'medium.cpp',
   'world.cpp',
   include_directories: ['..', transport_internals, engine_internals],
-  dependencies: weft_dep,
+  dependencies: engine_dep,
   build_by_default: false,
 )
 simulation_dep = declare_dependency(
   include_directories: ['.', '..', transport_internals, engine_internals],
   link_with: [simulation, engine_support],
-  dependencies: weft_dep,
+  dependencies: engine_dep,
 )
 
 simulation_tests = executable(

@@ -4,13 +4,14 @@
 #include <cstdint>
 #include <utility>
 
+#include <weft/export.hpp>
 #include <weft/message.hpp>
 
 namespace weft {
 
 /// A message that a probe has claimed, so that no receive can match it. Read it or discard it,
 /// once. Dropping it unread, on any thread, puts the message back in its place.
-class arrival {
+class WEFT_EXPORT arrival {
  public:
   arrival() noexcept = default;
   arrival(receipt about, detail::claim claimed) noexcept

@@ -4,6 +4,8 @@
 #include <system_error>
 #include <type_traits>
 
+#include <weft/export.hpp>
+
 namespace weft {
 
 /// How a call can fail once its request has left. Any other error of a call, such as
@@ -33,9 +35,9 @@ enum class call_outcome : std::uint8_t {
 };
 
 /// For the error that a call completed with.
-[[nodiscard]] call_outcome outcome_of(std::error_code error) noexcept;
+[[nodiscard]] WEFT_EXPORT call_outcome outcome_of(std::error_code error) noexcept;
 
-[[nodiscard]] const std::error_category& call_category() noexcept;
+[[nodiscard]] WEFT_EXPORT const std::error_category& call_category() noexcept;
 
 [[nodiscard]] inline std::error_code make_error_code(call_errc error) noexcept {
   return {static_cast<int>(error), call_category()};

@@ -7,6 +7,7 @@
 
 #include <weft/call_error.hpp>
 #include <weft/detail/serving.hpp>
+#include <weft/export.hpp>
 #include <weft/method.hpp>
 
 namespace weft {
@@ -28,7 +29,7 @@ struct call_server_options {
 /// executor. Use it on that executor.
 ///
 /// A copyable handle. Its handlers live until it is gone and every `async_serve` has completed.
-class call_server {
+class WEFT_EXPORT call_server {
  public:
   call_server() : call_server{call_server_options{}} {}
   /// Throws `std::invalid_argument` for a senseless option, by name.

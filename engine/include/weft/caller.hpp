@@ -7,6 +7,7 @@
 
 #include <weft/call_error.hpp>
 #include <weft/detail/calling.hpp>
+#include <weft/export.hpp>
 #include <weft/method.hpp>
 
 namespace weft {
@@ -16,7 +17,7 @@ namespace weft {
 /// A cheap, copyable handle, which holds the peer open as a `peer` does and may be destroyed on any
 /// thread. Its pending calls go on without it. Callers made for the same peer and channel are the
 /// same caller.
-class caller {
+class WEFT_EXPORT caller {
  public:
   using executor_type = asio::any_io_executor;
 

@@ -7,8 +7,9 @@
 
 #include <weft/arrival.hpp>
 #include <weft/counters.hpp>
+#include <weft/export.hpp>
 #include <weft/listener.hpp>
-#include <weft/memory/registry.hpp>
+#include <weft/memory/call_site.hpp>
 #include <weft/options.hpp>
 #include <weft/region.hpp>
 
@@ -18,7 +19,7 @@ namespace weft {
 /// time: an `io_context` with one thread, or a strand. It starts no thread.
 ///
 /// As a `receiver`, it takes messages from any of its peers.
-class engine : public receiver {
+class WEFT_EXPORT engine : public receiver {
  public:
   // No default argument: GCC 12 miscompiles one in `engine{co_await this_coro::executor}`.
   explicit engine(const executor_type& executor);

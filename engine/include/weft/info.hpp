@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <weft/export.hpp>
+
 namespace weft {
 
 struct transport_info {
@@ -22,6 +24,6 @@ struct library_info {
 };
 
 /// Loads libfabric to ask it, but binds and sends nothing.
-[[nodiscard]] library_info info();
+[[nodiscard]] WEFT_EXPORT library_info info();
 
 }  // namespace weft

@@ -4,13 +4,14 @@
 #include <string>
 #include <utility>
 
+#include <weft/export.hpp>
 #include <weft/peer.hpp>
 
 namespace weft {
 
 /// An address at which other engines connect. They need no pending accept, and their messages reach
 /// the engine's any-peer receives at once. A listener alone does not keep `run()` from returning.
-class listener {
+class WEFT_EXPORT listener {
  public:
   using executor_type = asio::any_io_executor;
 

@@ -10,6 +10,7 @@
 #include <weft/counters.hpp>
 #include <weft/detail/accessing.hpp>
 #include <weft/detail/connecting.hpp>
+#include <weft/export.hpp>
 #include <weft/receiver.hpp>
 
 namespace weft {
@@ -20,7 +21,7 @@ namespace weft {
 /// and dropping the last closes the peer gracefully. A handle may be destroyed on any thread, even
 /// after the engine. Operations start on the engine's executor; on an empty handle they throw
 /// `std::logic_error`.
-class peer : public receiver {
+class WEFT_EXPORT peer : public receiver {
  public:
   /// The largest message that never waits for its receive.
   static constexpr std::size_t eager_bytes = 16 << 10;

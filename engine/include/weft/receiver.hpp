@@ -8,6 +8,7 @@
 #include <weft/detail/initiate.hpp>
 #include <weft/detail/messaging.hpp>
 #include <weft/detail/values.hpp>
+#include <weft/export.hpp>
 #include <weft/match.hpp>
 
 namespace weft {
@@ -21,7 +22,7 @@ namespace weft {
 ///
 /// Cancelling a receive aborts it at once, with nothing consumed, unless a large message is already
 /// moving into it. Then it ends as that transfer does.
-class receiver {
+class WEFT_EXPORT receiver {
  public:
   using executor_type = asio::any_io_executor;
 

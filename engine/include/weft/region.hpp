@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <weft/detail/accessing.hpp>
+#include <weft/export.hpp>
 #include <weft/peer.hpp>
 #include <weft/remote_handle.hpp>
 
@@ -18,7 +19,7 @@ namespace weft {
 /// Use and destroy it on the engine's executor. Destroying it revokes it without waiting: no access
 /// starts after that, a read under way fails, and a write under way runs to its end, for which the
 /// region stays.
-class grant {
+class WEFT_EXPORT grant {
  public:
   grant() noexcept = default;
   grant(detail::handle engine, const remote_handle& made) noexcept
@@ -50,7 +51,7 @@ class grant {
 /// engine allocated stays until the operations and accesses that use it have ended. The
 /// application's own memory cannot stay, so a peer that is still accessing it is disconnected;
 /// `async_release` waits instead.
-class region {
+class WEFT_EXPORT region {
  public:
   region() noexcept = default;
   explicit region(detail::region_owner owned) noexcept : owned_{std::move(owned)} {}
@@ -85,7 +86,7 @@ class region {
 };
 
 /// The regions that are still alive, oldest first.
-struct leak_report {
+struct WEFT_EXPORT leak_report {
   struct entry {
     const void* address = nullptr;
     std::size_t size = 0;

@@ -5,10 +5,12 @@
 #include <string>
 #include <system_error>
 
+#include <weft/export.hpp>
+
 namespace weft {
 
 /// Appends the items of a described buffer to `text`, one to a line, in printable ASCII whatever
 /// the bytes hold. On an error, it has appended the sound items that come before the bad one.
-[[nodiscard]] std::error_code dump(std::span<const std::byte> bytes, std::string& text);
+[[nodiscard]] WEFT_EXPORT std::error_code dump(std::span<const std::byte> bytes, std::string& text);
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/export.hpp>
 #include <weft/pack_error.hpp>
 #include <weft/pack_reader.hpp>
 #include <weft/pack_type.hpp>
@@ -28,7 +29,7 @@ struct serial::shape_codec<pack_buffer>;
 ///
 /// `bytes()` and unpacked views are valid until the buffer next grows, or is cleared, loaded,
 /// assigned to or destroyed.
-class pack_buffer {
+class WEFT_EXPORT pack_buffer {
  public:
   /// An empty, described buffer. No constructor of an empty buffer allocates.
   pack_buffer() noexcept = default;
@@ -99,7 +100,7 @@ class pack_buffer {
   }
 
   /// Whether the bytes are the same, wherever the unpack positions are.
-  friend bool operator==(const pack_buffer& left, const pack_buffer& right) noexcept;
+  friend WEFT_EXPORT bool operator==(const pack_buffer& left, const pack_buffer& right) noexcept;
 
  private:
   [[nodiscard]] static const std::byte* empty_header(pack_mode mode) noexcept;

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <type_traits>
 
+#include <weft/export.hpp>
 #include <weft/pack_type.hpp>
 
 namespace weft {
@@ -35,7 +36,7 @@ enum class pack_errc : std::uint8_t {
   overflow,
 };
 
-[[nodiscard]] const std::error_category& pack_category() noexcept;
+[[nodiscard]] WEFT_EXPORT const std::error_category& pack_category() noexcept;
 
 [[nodiscard]] inline std::error_code make_error_code(pack_errc error) noexcept {
   return {static_cast<int>(error), pack_category()};
@@ -67,13 +68,13 @@ using status = int;
   return static_cast<status>(error);
 }
 
-[[nodiscard]] status wrong_type(type_code wanted, type_code found) noexcept;
+[[nodiscard]] WEFT_EXPORT status wrong_type(type_code wanted, type_code found) noexcept;
 
 [[nodiscard]] inline std::error_code error_of(status outcome) noexcept {
   return outcome == 0 ? std::error_code{} : std::error_code{outcome, pack_category()};
 }
 
-[[noreturn]] void throw_error(pack_errc error);
+[[noreturn]] WEFT_EXPORT void throw_error(pack_errc error);
 
 }  // namespace serial
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <system_error>
 
+#include <weft/export.hpp>
 #include <weft/pack_error.hpp>
 
 namespace weft {
@@ -39,7 +40,7 @@ struct enrolment {
 };
 
 /// Adds a type to the process's registry, unless its id or its name is taken.
-[[nodiscard]] enrolment enrol(std::uint32_t id, std::string_view name);
+[[nodiscard]] WEFT_EXPORT enrolment enrol(std::uint32_t id, std::string_view name);
 
 template <named_type T>
 [[nodiscard]] enrolment enrolment_of() {

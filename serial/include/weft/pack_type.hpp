@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include <weft/export.hpp>
+
 namespace weft {
 
 /// The format that this release writes. Every later release reads it.
@@ -51,7 +53,7 @@ enum class pack_type : std::uint8_t {
 };
 
 /// Such as "int32" or "string".
-[[nodiscard]] std::string_view name_of(pack_type type) noexcept;
+[[nodiscard]] WEFT_EXPORT std::string_view name_of(pack_type type) noexcept;
 
 /// What an item is, as far as its first bytes tell.
 struct item_info {

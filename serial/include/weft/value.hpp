@@ -8,6 +8,7 @@
 #include <system_error>
 #include <vector>
 
+#include <weft/export.hpp>
 #include <weft/pack_error.hpp>
 #include <weft/pack_type.hpp>
 #include <weft/packable.hpp>
@@ -24,7 +25,7 @@ struct serial::shape_codec<value>;
 /// knowledge of the sender's types, and packs again to the same bytes.
 ///
 /// It holds those bytes and no tree, so a value from outside takes as much memory as it did there.
-class value {
+class WEFT_EXPORT value {
  public:
   /// The empty tuple, which is also what a move leaves behind.
   value() noexcept = default;
@@ -66,13 +67,13 @@ class value {
 
   /// Orders all values, so they can be keys: by type, then by content, lexicographically. The two
   /// zeros are equal, and so are NaNs of one sign, which sort beyond the infinities.
-  friend std::weak_ordering operator<=>(const value& left, const value& right) noexcept;
+  friend WEFT_EXPORT std::weak_ordering operator<=>(const value& left, const value& right) noexcept;
   friend bool operator==(const value& left, const value& right) noexcept {
     return std::is_eq(left <=> right);
   }
 
   /// One line of printable ASCII. <weft/value_format.hpp> gives the same through fmt.
-  friend std::string to_string(const value& from);
+  friend WEFT_EXPORT std::string to_string(const value& from);
 
  private:
   friend struct serial::shape_codec<value>;
@@ -87,7 +88,7 @@ class value {
   std::vector<std::byte> bytes_;
 };
 
-[[nodiscard]] std::string to_string(const value& from);
+[[nodiscard]] WEFT_EXPORT std::string to_string(const value& from);
 
 /// A value keeps its tags even in a compact buffer, where nothing else could say what it is.
 template <>

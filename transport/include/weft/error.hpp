@@ -3,6 +3,8 @@
 #include <system_error>
 #include <type_traits>
 
+#include <weft/export.hpp>
+
 namespace weft {
 
 /// weft's errors. Operations also end with Asio's `operation_aborted` and `eof`, and with the
@@ -42,7 +44,7 @@ enum class errc {
   locked_memory_limit,
 };
 
-[[nodiscard]] const std::error_category& error_category() noexcept;
+[[nodiscard]] WEFT_EXPORT const std::error_category& error_category() noexcept;
 
 [[nodiscard]] inline std::error_code make_error_code(errc error) noexcept {
   return {static_cast<int>(error), error_category()};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <weft/detail/operation.hpp>
+#include <weft/export.hpp>
 #include <weft/remote_handle.hpp>
 
 namespace weft::memory {
@@ -17,7 +18,7 @@ namespace weft::detail {
 class issued_access;
 
 /// A read or write of a peer's memory.
-class access_operation : public operation {
+class WEFT_EXPORT access_operation : public operation {
  public:
   access_operation(handle subject, access how, remote_handle what, extents where,
                    std::optional<notification> then) noexcept
@@ -40,7 +41,7 @@ class access_operation : public operation {
   ~access_operation() = default;
 };
 
-class revoke_operation : public operation {
+class WEFT_EXPORT revoke_operation : public operation {
  public:
   revoke_operation(handle subject, std::uint64_t grant_id) noexcept
       : operation{std::move(subject)}, id_{grant_id} {}
@@ -55,7 +56,7 @@ class revoke_operation : public operation {
 };
 
 /// A region that has yet to be released. Destroying this releases it at once.
-class region_owner {
+class WEFT_EXPORT region_owner {
  public:
   region_owner() noexcept = default;
   region_owner(handle home, memory::region_record& owned) noexcept
@@ -74,7 +75,7 @@ class region_owner {
   memory::region_record* record = nullptr;
 };
 
-class release_operation : public operation {
+class WEFT_EXPORT release_operation : public operation {
  public:
   release_operation(handle subject, region_owner released) noexcept
       : operation{std::move(subject)}, region_{std::move(released)} {}

@@ -10,6 +10,7 @@
 #include <asio/cancellation_signal.hpp>
 
 #include <weft/detail/packed.hpp>
+#include <weft/export.hpp>
 #include <weft/message.hpp>
 
 namespace weft {
@@ -28,7 +29,7 @@ namespace detail {
 class call_line;
 
 /// A call. Its line moves it on, and completes it when none of its steps is pending.
-class call_operation : public operation, public memory::keyed_hooks<call_operation> {
+class WEFT_EXPORT call_operation : public operation, public memory::keyed_hooks<call_operation> {
  public:
   call_operation(handle subject, std::shared_ptr<call_line> carrier, packed packed_request,
                  call_extras with) noexcept
@@ -86,7 +87,7 @@ class typed_call : public call_operation {
 };
 
 template <>
-class typed_call<void> : public call_operation {
+class WEFT_EXPORT typed_call<void> : public call_operation {
  public:
   using call_operation::call_operation;
   std::tuple<> take_results();

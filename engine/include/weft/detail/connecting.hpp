@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include <weft/detail/operation.hpp>
+#include <weft/export.hpp>
 
 namespace weft {
 
@@ -16,7 +17,7 @@ namespace detail {
 class acceptor;
 class dialling;
 
-class operation_for_peer : public operation {
+class WEFT_EXPORT operation_for_peer : public operation {
  public:
   using signature = void(std::error_code, peer);
   using operation::operation;
@@ -29,7 +30,7 @@ class operation_for_peer : public operation {
   ~operation_for_peer() = default;
 };
 
-class connect_operation : public operation_for_peer {
+class WEFT_EXPORT connect_operation : public operation_for_peer {
  public:
   connect_operation(handle subject, std::string remote) noexcept
       : operation_for_peer{std::move(subject)}, address{std::move(remote)} {}
@@ -44,7 +45,7 @@ class connect_operation : public operation_for_peer {
   ~connect_operation() = default;
 };
 
-class accept_operation : public operation_for_peer {
+class WEFT_EXPORT accept_operation : public operation_for_peer {
  public:
   accept_operation(handle subject, std::weak_ptr<acceptor> from) noexcept
       : operation_for_peer{std::move(subject)}, from_{std::move(from)} {}
@@ -59,7 +60,7 @@ class accept_operation : public operation_for_peer {
 };
 
 /// Waits for the end of a connection, and may bring it about.
-class end_operation : public operation {
+class WEFT_EXPORT end_operation : public operation {
  public:
   enum class role : std::uint8_t { close, watch };
 

@@ -21,8 +21,15 @@
 #include <utility>
 
 #include <asio/any_io_executor.hpp>
+#include <asio/version.hpp>
 
+#include <weft/export.hpp>
 #include <weft/memory/block_cache.hpp>
+
+// The library and the application share Asio's objects. The build gives the library's version.
+#if defined(WEFT_ASIO_VERSION) && WEFT_ASIO_VERSION != ASIO_VERSION
+#error "weft was built with another version of Asio than this one: build both with the same"
+#endif
 
 namespace weft::detail {
 
@@ -81,12 +88,12 @@ class lease_ptr {
     count.store(changed, std::memory_order_relaxed);
     return changed;
   }
-  static void end(lease& unheld) noexcept;
+  WEFT_EXPORT static void end(lease& unheld) noexcept;
 
   lease* held_ = nullptr;
 };
 
-[[noreturn]] void throw_empty_handle();
+[[noreturn]] WEFT_EXPORT void throw_empty_handle();
 
 /// One channel of a peer, or of all an engine's peers.
 struct handle {

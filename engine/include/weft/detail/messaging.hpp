@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include <weft/detail/operation.hpp>
+#include <weft/export.hpp>
 #include <weft/match.hpp>
 #include <weft/memory/keyed_queue.hpp>
 
@@ -25,7 +26,7 @@ struct waiting_message;
 struct in_lane;
 
 /// A send or a flush. Those of one channel are also listed in the order of their start.
-class send_operation : public operation, public memory::list_hook<in_lane> {
+class WEFT_EXPORT send_operation : public operation, public memory::list_hook<in_lane> {
  public:
   struct flush {};
 
@@ -60,7 +61,7 @@ struct owned_bytes {
 };
 
 /// A message that a probe has claimed. Unless it is settled, it goes back to its place.
-class claim {
+class WEFT_EXPORT claim {
  public:
   claim() noexcept = default;
   claim(handle source, waiting_message& claimed) noexcept
@@ -88,7 +89,8 @@ class claim {
 
 /// A receive of any kind. `tag` and `mask` say what it wants, and then `arrived_tag`, `size` and
 /// `source` what it got.
-class receive_operation : public operation, public memory::keyed_hooks<receive_operation> {
+class WEFT_EXPORT receive_operation : public operation,
+                                      public memory::keyed_hooks<receive_operation> {
  public:
   enum class mode : std::uint8_t { into_buffer, owning, probe };
 
@@ -164,8 +166,8 @@ class probe : public receive_operation {
   ~probe() = default;
 };
 
-[[nodiscard]] bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
-                            std::error_code& error);
+[[nodiscard]] WEFT_EXPORT bool try_send(const handle& target, std::uint64_t tag,
+                                        const buffer_list& bytes, std::error_code& error);
 
 struct found_message {
   std::uint64_t tag = 0;
@@ -174,9 +176,9 @@ struct found_message {
 };
 
 /// True if `got` describes a message: a delivered one, or with an error, one that was not.
-[[nodiscard]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
-                               const buffer_list& space, found_message& got,
-                               std::error_code& error);
+[[nodiscard]] WEFT_EXPORT bool try_receive(const handle& target, std::uint64_t tag,
+                                           std::uint64_t mask, const buffer_list& space,
+                                           found_message& got, std::error_code& error);
 
 }  // namespace detail
 }  // namespace weft

@@ -6,6 +6,7 @@
 
 #include <weft/detail/buffers.hpp>
 #include <weft/detail/handle.hpp>
+#include <weft/export.hpp>
 #include <weft/memory/intrusive_list.hpp>
 #include <weft/transport/timer.hpp>
 
@@ -18,7 +19,7 @@ struct unfinished;
 /// whatever it waits in, and then for the engine's ready list.
 ///
 /// A derived class says what the operation does. `with_handler` adds what it is owed to.
-class operation : public memory::list_hook<>, public memory::list_hook<unfinished> {
+class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_hook<unfinished> {
  public:
   static constexpr std::chrono::nanoseconds no_limit = std::chrono::nanoseconds::max();
 

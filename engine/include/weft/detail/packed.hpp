@@ -6,16 +6,17 @@
 #include <span>
 #include <system_error>
 
+#include <weft/export.hpp>
 #include <weft/pack_buffer.hpp>
 
 namespace weft::detail {
 
 /// The code for the exception that is being handled, which packing or unpacking threw.
-[[nodiscard]] std::error_code packing_failure() noexcept;
+[[nodiscard]] WEFT_EXPORT std::error_code packing_failure() noexcept;
 
 /// Packed items, or the reason why there are none. The buffer is borrowed from a pool of the
 /// thread's, since a value is packed before its operation reaches the engine's thread.
-class packed {
+class WEFT_EXPORT packed {
  public:
   packed() noexcept = default;
   packed(const packed& other);

@@ -12,6 +12,7 @@
 
 #include <weft/arrival.hpp>
 #include <weft/detail/packed.hpp>
+#include <weft/export.hpp>
 
 namespace weft {
 
@@ -80,7 +81,7 @@ class typed_method final : public any_method {
   Handler handler_;
 };
 
-class serve_operation : public operation {
+class WEFT_EXPORT serve_operation : public operation {
  public:
   serve_operation(handle subject, std::shared_ptr<dispatcher> server) noexcept
       : operation{std::move(subject)}, server_{std::move(server)} {}

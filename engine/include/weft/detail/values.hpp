@@ -9,10 +9,11 @@
 
 #include <weft/detail/messaging.hpp>
 #include <weft/detail/packed.hpp>
+#include <weft/export.hpp>
 
 namespace weft::detail {
 
-class value_send : public send_operation {
+class WEFT_EXPORT value_send : public send_operation {
  public:
   value_send(handle subject, std::uint64_t sent_tag, packed value) noexcept
       : send_operation{std::move(subject), sent_tag}, value_{std::move(value)} {}
@@ -28,7 +29,7 @@ class value_send : public send_operation {
 };
 
 /// The part of a `value_receive` that is the same for every type.
-class packed_receive : public receive_operation {
+class WEFT_EXPORT packed_receive : public receive_operation {
  public:
   // NOLINTNEXTLINE(*-member-init): the room is written before it is read
   packed_receive(handle subject, match what, receipt* about) noexcept

@@ -10,13 +10,15 @@
 #include <new>
 #include <utility>
 
+#include <weft/export.hpp>
+
 namespace weft::memory {
 
 /// Recycles heap blocks by size, so that operations and stored messages cost no allocation in
 /// steady state. Sizes round up by less than a quarter, or to a multiple of 16 bytes.
 ///
 /// One thread at a time uses it, except for `give_back_from_any_thread`.
-class block_cache final : public std::pmr::memory_resource {
+class WEFT_EXPORT block_cache final : public std::pmr::memory_resource {
  public:
   /// At most `limit_bytes` lie idle here, and as much again on the way back from other threads.
   explicit block_cache(std::size_t limit_bytes) noexcept : limit_bytes_{limit_bytes} {}

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/memory/call_site.hpp>
 #include <weft/memory/interval_tree.hpp>
 #include <weft/memory/intrusive_list.hpp>
 #include <weft/memory/pages.hpp>
@@ -17,18 +18,6 @@
 namespace weft::memory {
 
 class registry;
-
-/// Where in the application's source something was asked for.
-struct call_site {
-  /// As a default argument, this is the caller.
-  [[nodiscard]] static constexpr call_site here(const char* in_file = __builtin_FILE(),
-                                                unsigned on_line = __builtin_LINE()) noexcept {
-    return {in_file, on_line};
-  }
-
-  const char* file = "";
-  unsigned line = 0;
-};
 
 /// One region: memory that stays where it is, and so can stay registered.
 class region_record : public list_hook<> {

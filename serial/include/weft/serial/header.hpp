@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include <weft/export.hpp>
 #include <weft/pack_error.hpp>
 #include <weft/pack_type.hpp>
 #include <weft/serial/little_endian.hpp>
@@ -27,7 +28,7 @@ inline constexpr std::uint64_t max_buffer_bytes = std::uint64_t{1} << 48;
   return static_cast<pack_mode>(buffer[1] & std::byte{1});
 }
 
-[[nodiscard]] status diagnose_header(std::span<const std::byte> bytes) noexcept;
+[[nodiscard]] WEFT_EXPORT status diagnose_header(std::span<const std::byte> bytes) noexcept;
 
 /// Whether `bytes` are exactly one buffer. Does not look at its items.
 [[nodiscard]] inline status check_header(std::span<const std::byte> bytes) noexcept {

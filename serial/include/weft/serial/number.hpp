@@ -9,6 +9,7 @@
 #include <span>
 #include <type_traits>
 
+#include <weft/export.hpp>
 #include <weft/pack_type.hpp>
 #include <weft/serial/little_endian.hpp>
 
@@ -63,9 +64,9 @@ struct run {
 };
 
 /// Whether each of these integers fits the integer type `wanted`.
-[[nodiscard]] bool all_fit(const run& integers, pack_type wanted) noexcept;
+[[nodiscard]] WEFT_EXPORT bool all_fit(const run& integers, pack_type wanted) noexcept;
 
 /// Fills `to`, an array of the host's `wanted`, with integers that fit it.
-void convert(const run& integers, pack_type wanted, std::span<std::byte> to) noexcept;
+WEFT_EXPORT void convert(const run& integers, pack_type wanted, std::span<std::byte> to) noexcept;
 
 }  // namespace weft::serial

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include <weft/export.hpp>
 #include <weft/pack_error.hpp>
 #include <weft/pack_type.hpp>
 #include <weft/serial/number.hpp>
@@ -17,7 +18,7 @@ namespace weft::serial {
 /// The room for one pack. If the storage is too small, the bytes continue in a larger copy that
 /// replaces it only at `commit`. So what is being packed may point into the storage, and a pack
 /// that throws leaves it where it was.
-class output {
+class WEFT_EXPORT output {
  public:
   /// All of `storage.size()` may be written to. It grows into its capacity in steps, as a vector
   /// must zero what it adds.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include <weft/export.hpp>
 #include <weft/pack_error.hpp>
 #include <weft/pack_type.hpp>
 #include <weft/serial/number.hpp>
@@ -15,7 +16,7 @@ namespace weft::serial {
 using position = const std::byte*;
 
 /// Untrusted bytes, and the outcome of one pass over them.
-class input {
+class WEFT_EXPORT input {
  public:
   explicit input(std::span<const std::byte> bytes) noexcept
       : bytes_{bytes.data()}, end_{bytes.data() + bytes.size()}, unclaimed_{bytes.size()} {}

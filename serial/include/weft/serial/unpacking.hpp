@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include <weft/export.hpp>
 #include <weft/pack_error.hpp>
 #include <weft/serial/codec.hpp>
 
@@ -71,6 +72,6 @@ template <class T>
   return made;
 }
 
-[[nodiscard]] status peek_at(const unread& items, item_info& next) noexcept;
+[[nodiscard]] WEFT_EXPORT status peek_at(const unread& items, item_info& next) noexcept;
 
 }  // namespace weft::serial

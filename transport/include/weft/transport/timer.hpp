@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <vector>
 
+#include <weft/export.hpp>
+
 namespace weft::transport {
 
 using instant = std::chrono::steady_clock::time_point;
@@ -83,7 +85,7 @@ class timer_queue {
   };
 
   void arm(timer& waiting, instant due);
-  void remove(timer& waiting) noexcept;
+  WEFT_EXPORT void remove(timer& waiting) noexcept;
   void settle(std::size_t slot, entry moved) noexcept;
 
   instant now_;
