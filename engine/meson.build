@@ -14,6 +14,7 @@ engine_lib = static_library(
   'src/calls/wire.cpp',
   'src/connection.cpp',
   'src/core.cpp',
+  'src/counters.cpp',
   'src/dialling.cpp',
   'src/engine.cpp',
   'src/frame_reader.cpp',

@@ -1,5 +1,6 @@
 weft_tool = executable(
   'weft',
+  'cli/chart.cpp',
   'cli/client.cpp',
   'cli/dump_file.cpp',
   'cli/loan.cpp',
@@ -8,6 +9,7 @@ weft_tool = executable(
   'cli/second_process.cpp',
   'cli/server.cpp',
   'cli/settings.cpp',
+  'cli/stats.cpp',
   'cli/text.cpp',
   'cli/workload.cpp',
   cpp_args: version_define,

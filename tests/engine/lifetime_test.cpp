@@ -130,6 +130,8 @@ TEST_CASE("an empty handle throws, and a senseless option is refused by name") {
   CHECK(complaint({.peer_timeout = -1s}).starts_with("weft::options::peer_timeout is -1s"));
   CHECK(complaint({.channel_window_bytes = 1}).starts_with("weft::options::channel_window_bytes"));
   CHECK(complaint({.user_fragments = 0}).starts_with("weft::options::user_fragments"));
+  CHECK(complaint({.idle_regions = SIZE_MAX}).starts_with("weft::options::idle_regions"));
+  CHECK(complaint({.idle_region_bytes = SIZE_MAX}).starts_with("weft::options::idle_region_bytes"));
   CHECK(complaint({.faults = {.loss = 2}}).starts_with("weft::options::faults::loss"));
   CHECK(complaint(smallest_legal()).empty());
 }

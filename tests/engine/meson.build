@@ -16,6 +16,7 @@ engine_tests = executable(
   'cancellation_test.cpp',
   'closing_test.cpp',
   'connecting_test.cpp',
+  'counters_test.cpp',
   'failure_test.cpp',
   'flow_control_test.cpp',
   'guest_test.cpp',

@@ -1,12 +1,16 @@
 """Runs the weft program, named by the WEFT variable, as a user would."""
 
 import contextlib
+import csv
 import json
 import os
 import pathlib
+import pty
+import re
 import signal
 import subprocess
 import tempfile
+import termios
 import unittest
 from typing import Any, Iterator
 
@@ -24,6 +28,29 @@ def run(*arguments: str, **environment: str) -> subprocess.CompletedProcess[str]
         check=False,
         env={**os.environ, **environment},
     )
+
+
+def on_a_terminal(columns: int, *arguments: str) -> str:
+    screen, device = pty.openpty()
+    termios.tcsetwinsize(device, (24, columns))
+    shown = b""
+    with subprocess.Popen([WEFT, *arguments, *BRIEFLY], stdout=device) as program:
+        os.close(device)
+        with contextlib.suppress(OSError):  # A terminal ends with EIO.
+            while more := os.read(screen, 4096):
+                shown += more
+    os.close(screen)
+    assert program.returncode == 0
+    return shown.decode().replace("\r\n", "\n")
+
+
+def bars_in(text: str) -> list[re.Match[str]]:
+    return list(re.finditer(r"(?m)^  <= +(?P<time>\S+ \w+) +(?P<share>\S+)% \|(?P<bar>#*)$", text))
+
+
+def nanoseconds(time: str) -> float:
+    number, unit = time.split()
+    return float(number) * {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}[unit]
 
 
 @contextlib.contextmanager
@@ -71,6 +98,58 @@ class ToolTest(unittest.TestCase):
         self.assertLessEqual(rows[0]["p50_ns"], rows[0]["p99_ns"])
         self.assertLessEqual(rows[0]["p99_ns"], rows[0]["max_ns"])
 
+    def test_csv_has_the_columns_of_json(self) -> None:
+        for workload in ("pingpong", "stream", "call"):
+            sweep = (workload, "--transport", "shm", "--size", "8,1K")
+            result = run(*sweep, *BRIEFLY, "--csv", "--stats")
+            rows = list(csv.DictReader(result.stdout.splitlines()))
+            self.assertEqual([(row["kind"], row["size"]) for row in rows], [(workload, "8"), (workload, "1024")])
+            self.assertEqual(list(rows[0]), list(self.measure(*sweep)[0]))
+            self.assertGreaterEqual(float(rows[1]["seconds"]), 0.005)
+            self.assertRegex(result.stderr, r"^weft: peer messages_sent=\d+ .*\nweft: engine messages_sent=")
+
+    def test_stats_follow_the_rows(self) -> None:
+        row, peer, engine = self.measure("pingpong", "--size", "1K", "--stats")
+        self.assertEqual([(each["kind"], each["of"]) for each in (peer, engine)], [("stats", "peer"), ("stats", "engine")])
+        self.assertGreater(peer["messages_sent"], row["messages"] / 2)
+        self.assertGreater(peer["bytes_received"], 1024 * row["messages"] / 2)
+        self.assertEqual((engine["peers"], engine["bytes_sent"]), (1, peer["bytes_sent"]))
+        table = run("stream", "--transport", "shm", "--size", "8", *BRIEFLY, "--stats").stdout
+        self.assertRegex(table, r"(?s)8 B .*\n\npeer\nmessages_sent +[1-9].*\n\nengine\n.*\npeers +1\n")
+
+    def test_a_server_prints_the_stats_of_each_client_and_then_its_own(self) -> None:
+        with serving("shm://", "--stats", "--json") as (server, address):
+            assert server.stdout is not None
+            sent = []
+            for size in ("8", "1K"):
+                sent.append(self.measure("stream", "--connect", address, "--size", size, "--stats")[1]["bytes_sent"])
+                client = json.loads(server.stdout.readline())
+                self.assertEqual((client["of"], client["bytes_received"]), ("peer", sent[-1]))
+            server.send_signal(signal.SIGTERM)
+            engine = json.loads(server.stdout.read())
+            self.assertEqual((engine["of"], engine["bytes_received"], server.wait(60)), ("engine", sum(sent), 0))
+
+    def test_the_log_goes_to_standard_error(self) -> None:
+        result = run("stream", "--transport", "shm", "--size", "8", *BRIEFLY, "--log")
+        self.assertRegex(result.stderr, r"^weft: peer 1 connected, at shm://\S+\nweft: peer 1 closed\n$")
+
+    def test_a_histogram_holds_every_sample_and_fits_the_terminal(self) -> None:
+        shown = on_a_terminal(60, "pingpong", "--transport", "shm", "--size", "8")
+        bars = bars_in(shown)
+        self.assertAlmostEqual(sum(float(each["share"]) for each in bars), 100, delta=0.1)
+        self.assertEqual(len(max(bars, key=lambda each: len(each["bar"]))[0]), 60)
+        times = [nanoseconds(each["time"]) for each in bars]
+        self.assertEqual(times, sorted(times))
+        self.assertEqual(bars[-1]["time"].split(), shown.splitlines()[1].split()[8:10], "the maximum")
+
+    def test_a_histogram_is_drawn_for_one_size_on_a_terminal_or_when_asked_for(self) -> None:
+        one_size = ("pingpong", "--transport", "shm", "--size", "8")
+        for more in ("--size=64", "--no-histogram", "--json", "--csv"):
+            self.assertEqual(bars_in(on_a_terminal(80, *one_size, more)), [], more)
+        self.assertEqual(bars_in(run(*one_size, *BRIEFLY).stdout), [])
+        bars = bars_in(run(*one_size, *BRIEFLY, "--size=64", "--histogram").stdout)
+        self.assertAlmostEqual(sum(float(each["share"]) for each in bars), 200, delta=0.2)
+
     def test_calls_run_many_at_a_time(self) -> None:
         (row,) = self.measure("call", "--size", "8", "--in-flight", "300")
         self.assertEqual((row["in_flight"], row["calls"] % 300), (300, 0))
@@ -104,6 +183,9 @@ class ToolTest(unittest.TestCase):
             (["pingpong", "--size", "9G"], "8GiB"),
             (["pingpong", "--seconds", "nan"], "not a number"),
             (["call", "--in-flight", "0"], "not a number"),
+            (["stream", "--csv", "--json"], "excludes"),
+            (["pingpong", "--csv", "--histogram"], "excludes"),
+            (["serve", "shm://", "--json"], "--stats"),
             (["dump"], "FILE"),
             (["pingpong", "--wait", "eagerly"], "adaptive"),
             (["pingpong", "--pin", "0,1,0"], "two cores"),

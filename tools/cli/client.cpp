@@ -13,6 +13,7 @@
 #include "batch.hpp"
 #include "loan.hpp"
 #include "report.hpp"
+#include "stats.hpp"
 
 namespace weft::tool {
 namespace {
@@ -62,6 +63,8 @@ asio::awaitable<void> sweep(engine& running, const std::string& address, const s
   for (const std::size_t size : chosen.sizes) {
     print_row(chosen, co_await measure_size(running, server, chosen, size));
   }
+  print_stats(chosen, server.counters());
+  print_stats(chosen, running.counters());
   co_await server.async_close(use_awaitable);
 }
 

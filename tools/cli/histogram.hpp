@@ -35,6 +35,30 @@ class histogram {
     return longest_;
   }
 
+  struct bar {
+    nanoseconds up_to{};
+    double share = 0;
+  };
+
+  /// At most `most` bars from the 1st percentile to the 99th, on a scale that is nearly
+  /// logarithmic, and one more for all longer samples. The first has all shorter ones. There must
+  /// be a sample.
+  [[nodiscard]] std::vector<bar> bars(std::size_t most) const {
+    const std::size_t first = bucket_of(static_cast<std::uint64_t>(quantile(0.01).count()));
+    const std::size_t last = bucket_of(static_cast<std::uint64_t>(quantile(0.99).count()));
+    const std::size_t width = ((last - first) / most) + 1;
+    const std::size_t end = bucket_of(static_cast<std::uint64_t>(longest_.count())) + 1;
+    std::vector<bar> all;
+    for (std::size_t bucket = 0; bucket < end;) {
+      const std::size_t next = bucket > last ? end : std::min(std::max(bucket, first) + width, end);
+      std::uint64_t count = 0;
+      for (; bucket < next; ++bucket) count += counts_[bucket];
+      all.push_back({std::min(longest_, end_of(next - 1)),
+                     static_cast<double>(count) / static_cast<double>(total_)});
+    }
+    return all;
+  }
+
  private:
   static constexpr std::size_t steps = 64;  // To each doubling.
 

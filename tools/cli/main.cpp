@@ -31,7 +31,7 @@ void run(settings& chosen) {
   }
   if (!chosen.cores.empty()) pin_to_core(chosen.cores.front());
   const std::string address = chosen.address.value_or("");
-  chosen.action == command::serve ? serve(address, chosen.engine, clients::any_number, say)
+  chosen.action == command::serve ? serve(address, chosen, clients::any_number, say)
                                   : measure(address, chosen);
 }
 

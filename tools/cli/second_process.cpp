@@ -10,11 +10,11 @@
 #include <array>
 #include <csignal>
 #include <stdexcept>
-#include <system_error>
 
 #include <fmt/format.h>
 
 #include <weft/info.hpp>
+#include <weft/transport/descriptor.hpp>
 
 #include "failure.hpp"
 #include "server.hpp"
@@ -22,10 +22,7 @@
 namespace weft::tool {
 namespace {
 
-int checked(int result, const std::string& what) {
-  if (result < 0) throw std::system_error{errno, std::system_category(), what};
-  return result;
-}
+using transport::checked;
 
 // A provider that names its own endpoints takes no host.
 std::string local_address(const std::string& transport) {
@@ -45,8 +42,9 @@ std::string local_address(const std::string& transport) {
   };
   try {
     if (chosen.cores.size() > 1) pin_to_core(chosen.cores[1]);
-    options mine = chosen.engine;
-    ++mine.faults.seed;
+    settings mine{.engine = chosen.engine};
+    mine.engine.log = nullptr;
+    ++mine.engine.faults.seed;
     serve(local_address(chosen.transport), mine, clients::one,
           [&](const std::string& bound) { tell(done, bound); });
   } catch (const std::exception& error) {
@@ -61,7 +59,8 @@ std::string local_address(const std::string& transport) {
 void pin_to_core(unsigned core) {
   cpu_set_t cores{};
   CPU_SET(core, &cores);
-  checked(sched_setaffinity(0, sizeof cores, &cores), fmt::format("cannot pin to core {}", core));
+  checked(sched_setaffinity(0, sizeof cores, &cores),
+          fmt::format("cannot pin to core {}", core).c_str());
 }
 
 second_process::second_process(const settings& chosen) {

@@ -13,6 +13,7 @@
 
 #include "batch.hpp"
 #include "loan.hpp"
+#include "stats.hpp"
 #include "text.hpp"
 
 namespace weft::tool {
@@ -51,33 +52,37 @@ asio::awaitable<void> serve_batches(engine& running, peer client) try {
   complain(fmt::format("a client failed: {}", failure.what()));
 }
 
-asio::awaitable<void> serve_client(engine& running, peer client, call_server calls) {
+asio::awaitable<void> serve_client(engine& running, peer client, call_server calls,
+                                   const settings& chosen) {
   calls.async_serve(client, asio::detached);
   co_await serve_batches(running, client);
   client.async_close(asio::detached);  // Serving its calls would hold a failed client open.
+  print_stats(chosen, client.counters());
 }
 
-asio::awaitable<void> accept_clients(engine& running, listener at, clients served) {
+asio::awaitable<void> accept_clients(engine& running, listener at, clients served,
+                                     const settings& chosen) {
   call_server calls{{.request_limit_bytes = largest_message_bytes}};
   handle_echo(calls);
   do {
     peer client = co_await at.async_accept(use_awaitable);
-    asio::co_spawn(at.get_executor(), serve_client(running, std::move(client), calls),
+    asio::co_spawn(at.get_executor(), serve_client(running, std::move(client), calls, chosen),
                    asio::detached);
   } while (served == clients::any_number);
 }
 
 }  // namespace
 
-void serve(const std::string& address, const options& chosen, clients served,
+void serve(const std::string& address, const settings& chosen, clients served,
            const std::function<void(const std::string&)>& announce) {
   asio::io_context io{1};
-  engine running{io.get_executor(), chosen};
+  engine running{io.get_executor(), chosen.engine};
   asio::signal_set stop{io};
   if (served == clients::any_number) {
     stop.add(SIGINT);
     stop.add(SIGTERM);
     stop.async_wait([&](std::error_code /*never*/, int /*signal*/) {
+      print_stats(chosen, running.counters());
       const engine stopped = std::move(running);  // Late batches find an empty handle.
       stop.clear();  // A second signal ends the process without waiting for the peers.
     });
@@ -85,7 +90,7 @@ void serve(const std::string& address, const options& chosen, clients served,
 
   listener at = running.listen(address);
   announce(at.address());
-  asio::co_spawn(io, accept_clients(running, std::move(at), served), asio::detached);
+  asio::co_spawn(io, accept_clients(running, std::move(at), served, chosen), asio::detached);
   io.run();
 }
 

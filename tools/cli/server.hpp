@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include <weft/options.hpp>
+#include "settings.hpp"
 
 namespace weft::tool {
 
@@ -11,7 +11,7 @@ enum class clients : bool { one, any_number };
 
 /// Listens at `address`, tells `announce` what was bound, and serves until the one client has
 /// closed, or else until SIGINT or SIGTERM. Throws if it cannot listen.
-void serve(const std::string& address, const options& chosen, clients served,
+void serve(const std::string& address, const settings& chosen, clients served,
            const std::function<void(const std::string&)>& announce);
 
 }  // namespace weft::tool

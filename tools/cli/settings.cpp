@@ -1,6 +1,7 @@
 #include "settings.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <fstream>
@@ -99,11 +100,32 @@ void add_engine_options(CLI::App& app, settings& chosen) {
       ->option_text("PERCENT")
       ->transform(number_from(0, 100))
       ->transform([](const std::string& text) {
-        const std::string bare = trimmed(text);
-        return bare.substr(0, bare.size() - (bare.ends_with('%') ? 1 : 0));
+        const std::string_view bare = trimmed(text);
+        return std::string{bare.substr(0, bare.size() - (bare.ends_with('%') ? 1 : 0))};
       });
   app.add_flag("--allow-unauthenticated", engine.allow_unauthenticated,
                "Listen beyond loopback with no secret");
+  app.add_flag("--stats", chosen.stats, "Print the counters at the end");
+  app.add_flag_callback(
+      "--log", [&engine] { engine.log = complain; },
+      "Print connects, resumes, losses and refusals on standard error");
+}
+
+CLI::Option* add_json_flag(CLI::App& app, settings& chosen, const char* summary) {
+  return app.add_flag_callback("--json", [&chosen] { chosen.format = output::json; }, summary);
+}
+
+// Unasked, it is drawn only where it breaks up no table and reaches no script.
+void add_histogram_flag(CLI::App& app, settings& chosen) {
+  CLI::Option* asked = app.add_flag("--histogram", chosen.draws_histogram,
+                                    "Draw the latencies (for one size on a terminal)");
+  const CLI::Option* declined =
+      app.add_flag("--no-histogram")->description("Never draw them")->excludes(asked);
+  asked->excludes("--json", "--csv");
+  app.callback([&chosen, declined] {
+    const bool fits = chosen.sizes.size() == 1 && isatty(STDOUT_FILENO) != 0;
+    if (fits && declined->empty()) chosen.draws_histogram = true;
+  });
 }
 
 CLI::App& add_measurement(CLI::App& app, settings& chosen, workload kind, const char* summary) {
@@ -125,8 +147,11 @@ CLI::App& add_measurement(CLI::App& app, settings& chosen, workload kind, const 
   sub.add_option("--seconds", chosen.seconds, "Least time to measure each size for (0.3)")
       ->option_text("S")
       ->transform(number_from(0.001, a_year_in_seconds));
+  CLI::Option* json = add_json_flag(sub, chosen, "One JSON object per size and line");
   sub.add_flag_callback(
-      "--json", [&chosen] { chosen.format = output::json; }, "One JSON object per size and line");
+         "--csv", [&chosen] { chosen.format = output::csv; }, "A heading, and a row per size")
+      ->excludes(json);
+  if (kind == workload::pingpong || kind == workload::call) add_histogram_flag(sub, chosen);
   add_engine_options(sub, chosen);
   return sub;
 }
@@ -161,6 +186,7 @@ std::optional<settings> parse_command_line(int argc, char** argv, exit_status& s
   serve.callback([&chosen] { chosen.action = command::serve; });
   serve.add_option("ADDRESS", chosen.address, "Such as tcp://127.0.0.1:7000")->required();
   add_engine_options(serve, chosen);
+  add_json_flag(serve, chosen, "The counters as JSON objects")->needs("--stats");
 
   CLI::App& dump = *app.add_subcommand("dump", "Print a described pack buffer");
   dump.callback([&chosen] { chosen.action = command::dump; });

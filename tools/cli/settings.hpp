@@ -13,7 +13,7 @@
 namespace weft::tool {
 
 enum class command : std::uint8_t { measure, serve, info, dump };
-enum class output : std::uint8_t { table, json };
+enum class output : std::uint8_t { table, json, csv };
 
 enum exit_status : std::uint8_t { done = 0, failed = 1, bad_usage = 2 };
 
@@ -31,7 +31,9 @@ struct settings {
   double seconds = 0.3;
   std::vector<unsigned> cores;  ///< For this process, and for the second.
   output format = output::table;
-  std::string file;  ///< To dump.
+  bool stats = false;
+  bool draws_histogram = false;  ///< Under each row of a table that has latencies.
+  std::string file;              ///< To dump.
 };
 
 /// Nothing if the program is to exit with `status` instead, having said why.

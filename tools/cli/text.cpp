@@ -1,6 +1,5 @@
 #include "text.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cerrno>
@@ -22,19 +21,8 @@ std::string figure(double value) {
 
 }  // namespace
 
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view blank = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blank), text.size()));
-  return std::string{text.substr(0, text.find_last_not_of(blank) + 1)};
-}
-
-std::string lower_case(std::string text) {
-  for (char& each : text) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
-  return text;
-}
-
 std::optional<double> parse_number(std::string_view text) {
-  const std::string digits = trimmed(text);
+  const std::string_view digits = trimmed(text);
   const char* end = digits.data() + digits.size();
   double number = 0;
   const auto [stop, error] = std::from_chars(digits.data(), end, number);

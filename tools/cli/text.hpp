@@ -6,10 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include <weft/transport/typed_text.hpp>
+
 namespace weft::tool {
 
-[[nodiscard]] std::string trimmed(std::string_view text);
-[[nodiscard]] std::string lower_case(std::string text);
+using transport::lower_case;
+using transport::trimmed;
 
 /// A finite number, with nothing else but white space.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);

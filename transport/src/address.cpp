@@ -1,10 +1,10 @@
-#include <algorithm>
 #include <charconv>
 
 #include <fmt/format.h>
 
 #include <weft/error.hpp>
 #include <weft/transport/address.hpp>
+#include <weft/transport/typed_text.hpp>
 
 #include "socket_address.hpp"
 
@@ -14,20 +14,6 @@ namespace {
 constexpr std::size_t longest_host = 253;
 constexpr std::size_t longest_name = 80;
 constexpr std::size_t longest_quotation = 300;
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blank = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blank), text.size()));
-  return text.substr(0, text.find_last_not_of(blank) + 1);
-}
-
-std::string lower_case(std::string_view text) {
-  std::string result{text};
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return result;
-}
 
 bool is_host_name(std::string_view host) {
   return !host.empty() && host.size() <= longest_host &&

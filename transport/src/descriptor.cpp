@@ -1,17 +1,9 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <system_error>
-
 #include <weft/transport/descriptor.hpp>
 
 namespace weft::transport {
-
-int checked(int result, const char* call) {
-  if (result < 0) throw std::system_error{errno, std::system_category(), call};
-  return result;
-}
 
 descriptor::~descriptor() {
   if (number_ >= 0) close(number_);

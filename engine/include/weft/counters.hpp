@@ -3,6 +3,8 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
+#include <vector>
 
 namespace weft {
 
@@ -21,7 +23,7 @@ struct traffic_counters {
 };
 
 struct peer_counters : traffic_counters {
-  std::chrono::nanoseconds round_trip{};  ///< Smoothed. Zero until measured.
+  std::chrono::nanoseconds round_trip{};  ///< Smoothed. Zero until measured, and on `shm`.
   std::size_t queued_bytes = 0;           ///< Sent, and kept until the peer acknowledges them.
   std::size_t unread_bytes = 0;           ///< Taken by messages that await a receive.
 };
@@ -39,5 +41,15 @@ struct engine_counters : traffic_counters {
   std::uint64_t registrations_reused = 0;  ///< Times that a region's served instead.
   std::size_t idle_region_bytes = 0;       ///< Released allocations that are kept for reuse.
 };
+
+/// A counter under the name of its member. A time is in nanoseconds, and its name ends in `_ns`.
+struct named_counter {
+  std::string_view name;
+  std::uint64_t value = 0;
+};
+
+/// Every counter, in the order above, for a table or a metrics system.
+[[nodiscard]] std::vector<named_counter> by_name(const peer_counters& counted);
+[[nodiscard]] std::vector<named_counter> by_name(const engine_counters& counted);
 
 }  // namespace weft

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
+#include <system_error>
 #include <utility>
 #include <vector>
 
 namespace weft::transport {
 
 /// Returns the result of a system call. Throws `std::system_error`, naming `call`, if it failed.
-int checked(int result, const char* call);
+inline int checked(int result, const char* call) {
+  if (result < 0) throw std::system_error{errno, std::system_category(), call};
+  return result;
+}
 
 /// Owns a file descriptor.
 class descriptor {
