@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <weft/export.hpp>
+
 namespace weft {
 
 /// Totals that only grow.
@@ -49,7 +51,7 @@ struct named_counter {
 };
 
 /// Every counter, in the order above, for a table or a metrics system.
-[[nodiscard]] std::vector<named_counter> by_name(const peer_counters& counted);
-[[nodiscard]] std::vector<named_counter> by_name(const engine_counters& counted);
+[[nodiscard]] WEFT_EXPORT std::vector<named_counter> by_name(const peer_counters& counted);
+[[nodiscard]] WEFT_EXPORT std::vector<named_counter> by_name(const engine_counters& counted);
 
 }  // namespace weft
