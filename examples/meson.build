@@ -1,13 +1,27 @@
 # Each is a program that exits with 0 only if all went as it should.
-examples = ['hello', 'key_value', 'lend_blocks']
+examples = ['hello', 'beside_a_socket', 'engine_per_thread', 'key_value', 'lend_blocks']
+# These need each other.
+echo = ['echo_server', 'echo_client']
 
-foreach name : examples
+programs = {}
+foreach name : examples + echo
   example = executable(
     name,
     name + '.cpp',
     dependencies: weft_dep,
-    override_options: 'optimization=1',
+    override_options: 'optimization=0',
     build_by_default: false,
   )
-  test(name, example, suite: 'examples')
+  programs += {name: example}
+  if name not in echo
+    test(name, example, suite: 'examples')
+  endif
 endforeach
+
+test(
+  'echo_server',
+  find_program('python3'),
+  args: [files('echo_test.py'), programs['echo_server'], programs['echo_client']],
+  suite: 'examples',
+  timeout: 120,
+)
