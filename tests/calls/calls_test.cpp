@@ -1,8 +1,13 @@
+#include <atomic>
 #include <future>
+#include <thread>
 
+#include <asio/bind_executor.hpp>
+#include <asio/post.hpp>
 #include <asio/use_future.hpp>
 
 #include "service.hpp"
+#include "support/tokens.hpp"
 
 namespace weft::test {
 namespace {
@@ -86,6 +91,61 @@ TEST_CASE_FIXTURE(service, "a call completes a future") {
   auto reply = client.async_call(echo, "hello", asio::use_future);
   until([&] { return reply.wait_for(0s) == std::future_status::ready; });
   CHECK(reply.get() == "hello");
+}
+
+TEST_CASE_FIXTURE(service,
+                  "a deferred call keeps its request, and leaves only when it is started") {
+  auto later = client.async_call(echo, std::string(kib, 'r'), deferred);
+  CHECK(reply_to(call(client, echo, "first")) == "first");
+  CHECK(b.counters().messages_received == 1);
+  auto reply = std::move(later)(asio::use_future);
+  until([&] { return reply.wait_for(0s) == std::future_status::ready; });
+  CHECK(reply.get() == std::string(kib, 'r'));
+}
+
+TEST_CASE_FIXTURE(service, "a call starts, completes and is cancelled on its handler's executor") {
+  asio::io_context elsewhere;
+  asio::cancellation_signal signal;
+  std::atomic<int> done = 0;
+  const auto expect_there = [&](std::error_code expected, const std::string& text) {
+    return asio::bind_executor(
+        elsewhere, [&, expected, text](std::error_code error, const std::string& reply) {
+          CHECK(elsewhere.get_executor().running_in_this_thread());
+          CHECK(error == expected);
+          CHECK(reply == text);
+          ++done;
+        });
+  };
+  asio::post(elsewhere, [&] {
+    client.async_call(
+        hang, "",
+        asio::bind_cancellation_slot(signal.slot(), expect_there(call_errc::cancelled, "")));
+    client.async_call(echo, "there", expect_there(success, "there"));
+  });
+  const std::jthread runner{[&] { elsewhere.run(); }};
+  until([&] { return done == 1 && started == 1; });
+  asio::post(elsewhere, [&] { signal.emit(asio::cancellation_type::terminal); });
+  until([&] { return done == 2 && cancelled == 1; });
+}
+
+TEST_CASE("a killed client's handlers are cancelled, and the other clients are served on") {
+  remote doomed{[](remote::stage& on) {
+    for (int n = 0; n < 3; ++n) call(caller{on.other}, hang, "");
+    remote::idle(on);
+  }};
+  service on{{.running_limit = 3}, impatient()};
+  const pending serving;
+  on.server.async_serve(on.finish(connect(*on.far, doomed.address()))->connected,
+                        serving.completion());
+  on.until([&] { return on.started == 3; });
+  const pending_call behind = call(on.client, echo, "next");
+  on.settle();
+  CHECK_FALSE(behind.done());
+
+  doomed.kill();
+  CHECK(on.ended(serving) == errc::peer_lost);
+  CHECK(on.cancelled == 3);
+  CHECK(on.reply_to(behind) == "next");
 }
 
 TEST_CASE_FIXTURE(service, "destroying the engines ends calls and handlers") {

@@ -1,3 +1,5 @@
+#include "support/tokens.hpp"
+
 #include <future>
 #include <thread>
 
@@ -9,19 +11,6 @@
 #include <asio/strand.hpp>
 #include <asio/use_awaitable.hpp>
 #include <asio/use_future.hpp>
-#include <asio/version.hpp>
-
-#if ASIO_VERSION >= 102300
-#include <asio/as_tuple.hpp>
-#include <asio/deferred.hpp>
-using asio::as_tuple;
-using asio::deferred;
-#else
-#include <asio/experimental/as_tuple.hpp>
-#include <asio/experimental/deferred.hpp>
-using asio::experimental::as_tuple;
-using asio::experimental::deferred;
-#endif
 
 #include "support/engine_test.hpp"
 

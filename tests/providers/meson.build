@@ -18,6 +18,7 @@ provider_tests = executable(
   'provider-tests',
   'child.cpp',
   'choice_test.cpp',
+  'registration_test.cpp',
   'strict_test.cpp',
   include_directories: transport_internals,
   dependencies: [engine_test_dep, transport_dep, libfabric_headers],

@@ -28,6 +28,7 @@ demands parse(const char* list) {
       {"no_rma", &demands::no_rma},
       {"small", &demands::small},
       {"tiny", &demands::tiny},
+      {"memlock", &demands::memlock},
       {"no_wait_set", &demands::no_wait_set},
       {"no_waiting_queue", &demands::no_waiting_queue},
   };

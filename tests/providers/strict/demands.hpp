@@ -28,8 +28,9 @@ struct demands {
   bool unordered = false;       ///< It promises no order, and swaps neighbouring completions.
   bool no_write_order = false;  ///< It promises no order between a write and a later send.
   bool no_rma = false;
-  bool small = false;             ///< max_msg_size is 8 KiB.
-  bool tiny = false;              ///< max_msg_size is 256 bytes.
+  bool small = false;    ///< max_msg_size is 8 KiB.
+  bool tiny = false;     ///< max_msg_size is 256 bytes.
+  bool memlock = false;  ///< It refuses a region of over 8 MiB, as past the locked-memory limit.
   bool no_wait_set = false;       ///< Only its queues have descriptors, as on verbs.
   bool no_waiting_queue = false;  ///< Its completion queues have none, as on efa and shm.
 };

@@ -22,6 +22,7 @@ std::uint64_t fresh_key() {
 int open_region(fid* domain, const void* data, std::size_t size, std::uint64_t rights,
                 std::uint64_t offset, std::uint64_t requested_key, std::uint64_t flags,
                 fid_mr** out, void* context) {
+  if (demands::get().memlock && size > (8 << 20)) return -FI_ENOMEM;
   const std::uint64_t key = demands::get().prov_key ? fresh_key() : requested_key;
   const int result = inner(reinterpret_cast<fid_domain*>(domain)->mr)
                          .reg(domain, data, size, rights, offset, key, flags, out, context);
