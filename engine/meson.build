@@ -14,6 +14,7 @@ engine_lib = static_library(
   'src/calls/wire.cpp',
   'src/connection.cpp',
   'src/core.cpp',
+  'src/counters.cpp',
   'src/dialling.cpp',
   'src/engine.cpp',
   'src/frame_reader.cpp',
@@ -39,12 +40,13 @@ engine_lib = static_library(
   include_directories: engine_include,
   override_options: as_one_unit,
   dependencies: [serial_dep, transport_dep, asio, fmt],
+  kwargs: as_layer,
 )
 
 # For tests of the parts.
 engine_internals = include_directories('src')
 
-weft_dep = declare_dependency(
+engine_dep = declare_dependency(
   include_directories: engine_include,
   link_with: engine_lib,
   dependencies: [serial_dep, transport_dep, asio, fmt],

@@ -1,5 +1,6 @@
 weft_tool = executable(
   'weft',
+  'cli/chart.cpp',
   'cli/client.cpp',
   'cli/dump_file.cpp',
   'cli/loan.cpp',
@@ -8,10 +9,12 @@ weft_tool = executable(
   'cli/second_process.cpp',
   'cli/server.cpp',
   'cli/settings.cpp',
+  'cli/stats.cpp',
   'cli/text.cpp',
   'cli/workload.cpp',
   cpp_args: version_define,
-  dependencies: [weft_dep, dependency('CLI11')],
+  dependencies: [engine_dep, dependency('CLI11')],
+  install: true,
 )
 subdir('benchmarks/corners')
 subdir('benchmarks/regions')

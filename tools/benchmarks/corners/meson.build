@@ -13,7 +13,7 @@ corners = executable(
   '../../cli/workload.cpp',
   '../../common/child_process.cpp',
   include_directories: '../..',
-  dependencies: weft_dep,
+  dependencies: engine_dep,
   build_by_default: false,
 )
 benchmark('corners', corners, timeout: 900, verbose: true)
