@@ -12,6 +12,7 @@ weft_tool = executable(
   'cli/stats.cpp',
   'cli/text.cpp',
   'cli/workload.cpp',
+  'common/child_process.cpp',
   cpp_args: version_define,
   dependencies: [engine_dep, dependency('CLI11')],
   install: true,

@@ -124,19 +124,21 @@ std::unique_lock<std::recursive_mutex> core::lock_for_turn() {
   return std::unique_lock{mutex_};
 }
 
-void core::start(operation& started) {
+bool core::start(operation& started) {
   if (abandoned_) {
     complete(started, asio::error::operation_aborted);
     if (driver_ == nullptr) discard_operations();
-    return;
+    return false;
   }
   started.begin();
-  if (started.done) return;
+  if (started.done) return false;
   unfinished_.push_back(started);
   if (!shared.regions.empty()) pin_buffers(started);
-  if (started.limit == operation::no_limit) return;
-  driver_->read_clock();
-  shared.timers.expire_within(started.deadline, started.limit);
+  if (started.limit != operation::no_limit) {
+    driver_->read_clock();
+    shared.timers.expire_within(started.deadline, started.limit);
+  }
+  return true;
 }
 
 struct region_pin {

@@ -29,6 +29,8 @@ class driver {
   virtual void wake() = 0;
   virtual void wake_from_any_thread() = 0;
   virtual void read_clock() = 0;
+  /// Follows each handler's worth of work in a turn. False if it is time to yield.
+  [[nodiscard]] virtual bool turn_goes_on() noexcept { return false; }
   /// Calls `found` later, with the numeric addresses of `host`, or with none.
   virtual void look_up(const std::string& host, hosts_found found) = 0;
 
@@ -52,6 +54,9 @@ class core final : public context, public std::enable_shared_from_this<core> {
   }
 
   // For the driver.
+
+  /// The core whose turn this thread is in.
+  [[gnu::tls_model("initial-exec")]] static inline thread_local const core* taking_turn = nullptr;
 
   /// Polls the networks, reads what came and runs timers. True if anything happened.
   bool take_in();
@@ -96,7 +101,17 @@ class core final : public context, public std::enable_shared_from_this<core> {
   /// The same, but lets any other thread that is waiting go first.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_for_turn();
 
-  void start(operation& started);
+  /// Whether the caller is a handler of this engine's turn, and nothing else is waiting to run.
+  [[nodiscard]] bool runs_one_handler() const noexcept {
+    return taking_turn == this && !has_ready();
+  }
+  /// And whether it may do what another handler would have.
+  [[nodiscard]] bool lets_handler_go_on() noexcept {
+    return runs_one_handler() && !inbox_.has_mail() && !abandoned_ && driver_->turn_goes_on();
+  }
+
+  /// True if it has to wait.
+  bool start(operation& started);
   void cancel(operation& cancelled);
   bool post(const inbox::request& asked) { return inbox_.post(asked); }
 

@@ -94,49 +94,94 @@ struct attempt {
                           : tried.from_any(core::of(target), target.channel);
 }
 
+// The reader that a receive looks at first. Null if it is for any peer, and none has input.
+frame_reader* reader_for(const handle& target) noexcept {
+  connection* bound = target.held->leased;
+  return bound != nullptr ? &bound->reader : core::of(target).readers.front();
+}
+
+waiting_message* oldest_stored(const handle& target, match wanted) {
+  connection* bound = target.held->leased;
+  return bound != nullptr ? bound->in.lane(target.channel).own.oldest_matching(wanted)
+                          : core::of(target).any_peer(target.channel).oldest_matching(wanted);
+}
+
 // The usual case under load: nothing is stored, and the message is the one that a reader is at.
 // Returns its connection, or null.
 connection* take_in_place(const handle& target, match wanted, const buffer_list& space,
                           std::uint64_t& tag, std::size_t& size) {
-  connection* source = target.held->leased;
-  if (source == nullptr) {
-    frame_reader* first = core::of(target).readers.front();
-    if (first == nullptr) return nullptr;
-    source = &first->home();
-  }
-  inbound_lane& lane = source->in.lane(target.channel);
+  frame_reader* reader = reader_for(target);
+  if (reader == nullptr || !reader->has_input()) return nullptr;
+  inbound_lane& lane = reader->home().in.lane(target.channel);
   const bool none_stored =
       target.held->leased != nullptr ? lane.own.messages.empty() : lane.shared.messages.empty();
-  return none_stored && source->reader.take_in_place(lane, wanted, space, tag, size) ? source
-                                                                                     : nullptr;
+  return none_stored && reader->fill() && reader->take_in_place(lane, wanted, space, tag, size)
+             ? &reader->home()
+             : nullptr;
+}
+
+bool take_in_place(receive_operation& receive) {
+  // A typed receive has room for a small message.
+  if (receive.kind != receive_operation::mode::into_buffer && receive.bytes.size == 0) return false;
+  connection* found = take_in_place(receive.target, receive.wanted(), receive.bytes,
+                                    receive.arrived_tag, receive.size);
+  if (found != nullptr && receive.target.held->leased == nullptr) receive.source = found->lease();
+  return found != nullptr;
+}
+
+void read_claim(receive_operation& receive) {
+  waiting_message& waiting = *receive.claimed.get();
+  receive.claimed.settle();
+  waiting.unclaim();
+  give(waiting, receive);
+}
+
+// A receive that has no buffer needs its message stored in any case.
+waiting_message* oldest_whole(const receive_operation& receive) {
+  waiting_message* found = oldest_stored(receive.target, receive.wanted());
+  frame_reader* reader = reader_for(receive.target);
+  if (found == nullptr && receive.kind != receive_operation::mode::into_buffer &&
+      reader != nullptr && reader->has_input() && reader->fill() &&
+      reader->read_one(reader->home().in.lane(receive.target.channel), receive.wanted())) {
+    found = oldest_stored(receive.target, receive.wanted());
+  }
+  return found != nullptr && found->state != waiting_message::form::offered ? found : nullptr;
 }
 
 }  // namespace
 
 [[gnu::flatten]] void receive_operation::begin() {
-  if (of_claim) {
-    waiting_message& waiting = *claimed.get();
-    claimed.settle();
-    waiting.unclaim();
-    return give(waiting, *this);
-  }
-
+  if (of_claim) return read_claim(*this);
   core& engine = core::of(target);
-  if (kind == mode::into_buffer || bytes.size > 0) {  // A typed receive has room for a small one.
-    if (connection* found = take_in_place(target, wanted(), bytes, arrived_tag, size)) {
-      if (target.held->leased == nullptr) source = found->lease();
-      return engine.complete(*this);
-    }
-  }
+  if (take_in_place(*this)) return engine.complete(*this);
   rank = engine.next_rank();
   posted_receives* queue = match_or_wait(*this);
   if (queue == nullptr) return;
   queue->push_back(*this);
 
   // Its message may be the one that a reader has stopped at.
-  connection* from = target.held->leased;
-  frame_reader* reader = from != nullptr ? &from->reader : engine.readers.front();
+  frame_reader* reader = reader_for(target);
   if (reader != nullptr && reader->has_input()) reader->read(unmatched::leave);
+}
+
+[[gnu::flatten]] bool receive_operation::attempt() {
+  if (of_claim) {
+    read_claim(*this);
+  } else if (take_in_place(*this)) {
+    return true;
+  } else if (waiting_message* whole = oldest_whole(*this)) {
+    whole->lane->remove(*whole);
+    give(*whole, *this);
+  }
+  memory::unlink<void>(*this);
+  return done;
+}
+
+[[gnu::flatten]] bool seems_at_hand(const handle& target, std::uint64_t tag, std::uint64_t mask) {
+  if (!core::of(target).runs_one_handler()) return false;
+  const frame_reader* reader = reader_for(target);
+  return (reader != nullptr && reader->has_input()) ||
+         oldest_stored(target, {tag, mask}) != nullptr;
 }
 
 bool receive_operation::withdraw() {

@@ -28,21 +28,23 @@ void throw_empty_handle() {
   throw std::logic_error{"weft: the handle is empty; it was default-constructed or moved from"};
 }
 
+bool claim::at_hand() const noexcept { return claimed_->state != waiting_message::form::offered; }
+
 void claim::give_up(bool discard) noexcept {
   core::of(source_).post({.what = discard ? inbox::kind::discard : inbox::kind::put_back,
                           .claimed = std::exchange(claimed_, nullptr)});
 }
 
-void operation::start() {
+bool operation::start() {
   core& engine = core::of(target);
   if (foreign) [[unlikely]] {
     // Another thread may finish the operation, and with it the engine, before `post` returns.
     const handle keeps_the_engine = target;
     if (!engine.post({.what = inbox::kind::start, .subject = this})) discard();
-    return;
+    return false;
   }
   engine.enter();
-  engine.start(*this);
+  return engine.start(*this);
 }
 
 void operation::cancel() {
@@ -67,7 +69,18 @@ bool send_operation::withdraw() { return target.held->leased->out.withdraw(*this
 [[gnu::flatten]] bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
                                std::error_code& error) {
   core::of(target).enter();
-  return target.held->leased->out.try_send(target.channel, tag, bytes, error);
+  outbound& out = target.held->leased->out;
+  error = out.refusal();
+  return out.try_send(target.channel, tag, bytes);
+}
+
+bool runs_alone(const handle& target) noexcept { return core::of(target).runs_one_handler(); }
+
+bool may_go_on(const handle& target) noexcept { return core::of(target).lets_handler_go_on(); }
+
+[[gnu::flatten]] bool send_if_may_go_on(const handle& target, std::uint64_t tag,
+                                        const buffer_list& bytes) {
+  return may_go_on(target) && target.held->leased->out.try_send(target.channel, tag, bytes);
 }
 
 std::tuple<peer> operation_for_peer::take_results() noexcept {

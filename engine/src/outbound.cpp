@@ -71,10 +71,8 @@ void outbound::start_owed(send_operation& started) {
   refusal_ = refusal;
 }
 
-bool outbound::try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes,
-                        std::error_code& error) {
-  error = refusal_;
-  if (error) return false;
+bool outbound::try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes) {
+  if (refusal_) return false;
   outbound_lane& lane = lanes_.get(channel, channel);
   return lane.unsent.empty() && send_eagerly(lane, tag, bytes) == outcome::sent;
 }

@@ -41,8 +41,7 @@ class outbound {
   /// The same for a send that was promised before this side began to close.
   void start_owed(send_operation& started);
   [[nodiscard]] bool withdraw(send_operation& cancelled);
-  [[nodiscard]] bool try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes,
-                              std::error_code& error);
+  [[nodiscard]] bool try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes);
 
   [[nodiscard]] verdict on_credit(const credit_frame& frame);
   void on_acknowledged(std::uint64_t packets);

@@ -29,7 +29,7 @@ class pace {
   }
 
  private:
-  static constexpr transport::duration short_stride = std::chrono::nanoseconds{700};
+  static constexpr transport::duration short_stride = std::chrono::nanoseconds{2000};
   static constexpr int longest_stride = 16;
 
   transport::timer_queue& timers_;

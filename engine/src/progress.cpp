@@ -87,7 +87,9 @@ progress::~progress() { routine_.frame.destroy(); }
 
 progress::routine progress::run() {
   while (!core_->finished()) {
+    const core* const outer = std::exchange(core::taking_turn, core_.get());
     const bool idle = take_turn();
+    core::taking_turn = outer;
     if (idle && may_sleep() && core_->networks.prepare_to_sleep() && wakers_.watch()) {
       co_await sleep();
     } else {
@@ -101,10 +103,10 @@ progress::routine progress::run() {
 // Passes until it is time to let the application run. True if the last pass found nothing to do.
 bool progress::take_turn() try {
   pace_.read_clock();
-  const instant began = pace_.now();
-  for (instant idle_until = began + idle_turn;;) {
+  turn_end_ = pace_.now() + longest_turn;
+  for (instant idle_until = pace_.now() + idle_turn;;) {
     const instant before = pace_.now();
-    const bool active = pass(began + longest_turn);
+    const bool active = pass();
     if (core_->consume_traffic()) {
       pace_.read_clock();
       last_traffic_ = pace_.now();
@@ -112,7 +114,7 @@ bool progress::take_turn() try {
     } else {
       pace_.step();
     }
-    if (pace_.now() >= began + longest_turn) return !active;
+    if (pace_.now() >= turn_end_) return !active;
     if (!active && (pace_.now() >= idle_until || may_sleep())) return true;
   }
 } catch (...) {
@@ -122,12 +124,11 @@ bool progress::take_turn() try {
   return false;
 }
 
-bool progress::pass(instant turn_end) {
+bool progress::pass() {
   const bool any = core_->take_in();
   while (core_->has_ready()) {
     core_->run_next();
-    pace_.step();
-    if (pace_.now() >= turn_end) break;
+    if (!turn_goes_on()) break;
   }
   core_->end_turn();
   return any || core_->has_work();

@@ -51,11 +51,15 @@ class progress final : driver, public std::enable_shared_from_this<progress> {
   void wake() override;
   void wake_from_any_thread() override;
   void read_clock() override { pace_.read_clock(); }
+  bool turn_goes_on() noexcept override {
+    pace_.step();
+    return pace_.now() < turn_end_;
+  }
   void look_up(const std::string& host, hosts_found found) override;
 
   routine run();
   bool take_turn();
-  bool pass(transport::instant turn_end);
+  bool pass();
   [[nodiscard]] bool may_sleep() const noexcept;
   std::suspend_always yield();
   std::suspend_always sleep();
@@ -69,6 +73,7 @@ class progress final : driver, public std::enable_shared_from_this<progress> {
   std::optional<alarm> alarm_;
   asio::any_io_executor work_;  // Keeps the application's loop running while asleep and busy.
   routine routine_;
+  transport::instant turn_end_;
   transport::instant last_traffic_;
   bool asleep_ = true;
 };

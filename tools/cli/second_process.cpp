@@ -1,28 +1,17 @@
 #include "second_process.hpp"
 
-#include <fcntl.h>
-#include <sched.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <csignal>
-#include <stdexcept>
+#include <exception>
 
 #include <fmt/format.h>
 
 #include <weft/info.hpp>
-#include <weft/transport/descriptor.hpp>
 
 #include "failure.hpp"
 #include "server.hpp"
 
 namespace weft::tool {
 namespace {
-
-using transport::checked;
 
 // A provider that names its own endpoints takes no host.
 std::string local_address(const std::string& transport) {
@@ -34,11 +23,10 @@ std::string local_address(const std::string& transport) {
   return transport + (named ? "://" : "://127.0.0.1:0");
 }
 
-// Writes one line to `pipe`: an exit status as a digit, then the bound address or the failure.
-[[noreturn]] void run_server(const settings& chosen, int pipe) {
-  const auto tell = [pipe](exit_status status, const std::string& text) {
-    const std::string line = fmt::format("{}{}", static_cast<int>(status), text);
-    if (write(pipe, line.data(), line.size()) < 0) std::_Exit(failed);
+// Tells one text: an exit status as a digit, then the bound address or the failure.
+void run_server(const settings& chosen, const child_process::teller& to_parent) {
+  const auto tell = [&](exit_status status, const std::string& text) {
+    to_parent(fmt::format("{}{}", static_cast<int>(status), text));
   };
   try {
     if (chosen.cores.size() > 1) pin_to_core(chosen.cores[1]);
@@ -51,45 +39,16 @@ std::string local_address(const std::string& transport) {
     const failure described = failure::from(error);
     tell(described.status, described.what());
   }
-  std::_Exit(done);
 }
 
 }  // namespace
 
-void pin_to_core(unsigned core) {
-  cpu_set_t cores{};
-  CPU_SET(core, &cores);
-  checked(sched_setaffinity(0, sizeof cores, &cores),
-          fmt::format("cannot pin to core {}", core).c_str());
-}
-
-second_process::second_process(const settings& chosen) {
-  std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
-  const pid_t parent = getpid();
-  id_ = checked(fork(), "fork");
-  if (id_ == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) std::_Exit(failed);
-    run_server(chosen, ends[1]);
-  }
-
-  close(ends[1]);
-  std::array<char, PIPE_BUF> line{};
-  const ssize_t size = read(ends[0], line.data(), line.size() - 1);
-  close(ends[0]);
-  if (size > 0 && line[0] == '0' + done) {
-    address_ = &line[1];
-    return;
-  }
-  end();
-  if (size <= 0) throw failure{failed, "the second process died as it started"};
-  throw failure{static_cast<exit_status>(line[0] - '0'), &line[1]};
-}
-
-void second_process::end() const noexcept {
-  kill(id_, SIGKILL);
-  waitpid(id_, nullptr, 0);
+second_process::second_process(const settings& chosen)
+    : server_{[&](const child_process::teller& tell) { run_server(chosen, tell); }} {
+  const std::string told = server_.hear();
+  if (told.empty()) throw failure{failed, "the second process died as it started"};
+  if (told[0] != '0' + done) throw failure{static_cast<exit_status>(told[0] - '0'), told.substr(1)};
+  address_ = told.substr(1);
 }
 
 }  // namespace weft::tool

@@ -27,21 +27,29 @@ class WEFT_EXPORT arrival {
   /// A large one that its sender has cancelled meanwhile gives `errc::withdrawn`.
   template <mutable_buffers Buffers, class Token>
   auto async_read(const Buffers& space, Token&& token) {
-    return detail::initiate<detail::with_buffers<detail::buffer_receive, Buffers>>(
-        std::forward<Token>(token), about_.source.handle(), space, take_claim());
+    return read<detail::with_buffers<detail::buffer_receive, Buffers>>(std::forward<Token>(token),
+                                                                       space);
   }
 
   /// The same, into memory that the result owns.
   template <class Token>
   auto async_read(Token&& token) {
-    return detail::initiate<detail::owning_receive>(std::forward<Token>(token),
-                                                    about_.source.handle(), take_claim());
+    return read<detail::owning_receive>(std::forward<Token>(token));
   }
 
   /// Throws the message away. A large one never moves, and its send succeeds.
   void discard() { take_claim().give_up(true); }
 
  private:
+  template <class Operation, class Token, class... Space>
+  auto read(Token&& token, const Space&... space) {
+    detail::claim taken = take_claim();
+    const detail::handle& from = about_.source.handle();
+    return detail::initiate_receive<Operation>(
+        std::forward<Token>(token), from,
+        [&] { return detail::runs_alone(from) && taken.at_hand(); }, space..., std::move(taken));
+  }
+
   /// Throws `std::logic_error` if the message has been read or discarded.
   detail::claim take_claim();
 

@@ -36,7 +36,7 @@ class WEFT_EXPORT peer : public receiver {
   /// move. Then it ends as that transfer does.
   template <const_buffers Buffers, class Token>
   auto async_send(std::uint64_t tag, const Buffers& data, Token&& token) const {
-    return detail::initiate<detail::with_buffers<detail::send_operation, Buffers>>(
+    return detail::initiate_send<detail::with_buffers<detail::send_operation, Buffers>>(
         std::forward<Token>(token), handle().checked(), data, tag);
   }
 
@@ -44,8 +44,9 @@ class WEFT_EXPORT peer : public receiver {
   /// Then as `async_send`, cancelling included. A failure to pack goes to the handler.
   template <packable T, class Token>
   auto async_send_value(std::uint64_t tag, const T& value, Token&& token) const {
-    return detail::initiate<detail::value_send>(std::forward<Token>(token), handle().checked(), tag,
-                                                detail::packed::of(pack_mode::described, value));
+    return detail::initiate_send<detail::value_send>(
+        std::forward<Token>(token), handle().checked(), tag,
+        detail::packed::of(pack_mode::described, value));
   }
 
   /// Sends a copy of `data` if that needs no waiting and overtakes no send on this channel. False

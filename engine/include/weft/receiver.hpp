@@ -5,7 +5,7 @@
 #include <system_error>
 #include <utility>
 
-#include <weft/detail/initiate.hpp>
+#include <weft/detail/awaited.hpp>
 #include <weft/detail/messaging.hpp>
 #include <weft/detail/values.hpp>
 #include <weft/export.hpp>
@@ -34,38 +34,35 @@ class WEFT_EXPORT receiver {
   /// described by the receipt, and stays queued.
   template <mutable_buffers Buffers, class Token>
   auto async_receive(match wanted, const Buffers& space, Token&& token) const {
-    return detail::initiate<detail::with_buffers<detail::buffer_receive, Buffers>>(
-        std::forward<Token>(token), handle_.checked(), space, wanted);
+    return start<detail::with_buffers<detail::buffer_receive, Buffers>>(std::forward<Token>(token),
+                                                                        wanted, space, wanted);
   }
 
   /// Receives into memory that the result owns. Completes with `(error_code, message)`. A message
   /// over `options::owned_message_limit_bytes` gives `errc::message_too_large`, and stays queued.
   template <class Token>
   auto async_receive(match wanted, Token&& token) const {
-    return detail::initiate<detail::owning_receive>(std::forward<Token>(token), handle_.checked(),
-                                                    wanted);
+    return start<detail::owning_receive>(std::forward<Token>(token), wanted, wanted);
   }
 
   /// As an owning receive, for a message that is a pack buffer of one `T`. Completes with
   /// `(error_code, T)`. One that does not unpack is consumed, and gives a `pack_errc` and `T()`.
   template <self_contained T, class Token>
   auto async_receive_value(match wanted, Token&& token) const {
-    return detail::initiate<detail::value_receive<T>>(std::forward<Token>(token), handle_.checked(),
-                                                      wanted, nullptr);
+    return start<detail::value_receive<T>>(std::forward<Token>(token), wanted, wanted, nullptr);
   }
 
   /// And tells `about`, which must stay valid until the handler runs, the message's tag, size and
   /// source, even if it does not unpack.
   template <self_contained T, class Token>
   auto async_receive_value(match wanted, receipt& about, Token&& token) const {
-    return detail::initiate<detail::value_receive<T>>(std::forward<Token>(token), handle_.checked(),
-                                                      wanted, &about);
+    return start<detail::value_receive<T>>(std::forward<Token>(token), wanted, wanted, &about);
   }
 
   /// Claims a message without reading it. Completes with `(error_code, arrival)`.
   template <class Token>
   auto async_probe(match wanted, Token&& token) const {
-    return detail::initiate<detail::probe>(std::forward<Token>(token), handle_.checked(), wanted);
+    return start<detail::probe>(std::forward<Token>(token), wanted, wanted);
   }
 
   /// Receives a message that has wholly arrived and that no waiting receive wants. Nothing and no
@@ -85,6 +82,13 @@ class WEFT_EXPORT receiver {
   [[nodiscard]] detail::handle handle_of_channel(std::size_t number) const;
 
  private:
+  template <class Operation, class Token, class... Args>
+  auto start(Token&& token, match wanted, const Args&... args) const {
+    return detail::initiate_receive<Operation>(
+        std::forward<Token>(token), handle_.checked(),
+        [&] { return detail::seems_at_hand(handle_, wanted.tag, wanted.mask); }, args...);
+  }
+
   detail::handle handle_;
 };
 

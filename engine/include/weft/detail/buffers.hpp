@@ -35,26 +35,21 @@ class flattened {
  public:
   explicit flattened(const Buffers& buffers) {
     auto next = asio::buffer_sequence_begin(buffers);
-    std::span<part> parts = few_;
     if constexpr (!fixed_count) {
-      const auto count =
-          static_cast<std::size_t>(std::distance(next, asio::buffer_sequence_end(buffers)));
-      if (count > few_.size()) many_.resize(count);
-      parts = count > few_.size() ? many_ : parts.first(count);
+      count_ = static_cast<std::size_t>(std::distance(next, asio::buffer_sequence_end(buffers)));
+      if (count_ > few_.size()) many_.resize(count_);
     }
-    std::size_t size = 0;
-    for (part& each : parts) {
+    for (part& each : parts_of(*this)) {
       const asio::const_buffer buffer = *next++;
       each = {static_cast<std::byte*>(const_cast<void*>(buffer.data())), buffer.size()};
-      size += buffer.size();
+      size_ += buffer.size();
     }
-    list_ = {parts, size};
   }
   flattened(const flattened&) = delete;
   flattened& operator=(const flattened&) = delete;
   ~flattened() = default;
 
-  [[nodiscard]] const buffer_list& list() const noexcept { return list_; }
+  [[nodiscard]] buffer_list list() const noexcept { return {parts_of(*this), size_}; }
 
  private:
   static constexpr std::optional<std::size_t> fixed_count = []() -> std::optional<std::size_t> {
@@ -63,10 +58,20 @@ class flattened {
     return std::nullopt;
   }();
 
+  template <class Self>
+  static auto parts_of(Self& self) noexcept {
+    if constexpr (fixed_count) {
+      return std::span{self.few_.data(), *fixed_count};
+    } else {
+      return std::span{self.many_.empty() ? self.few_.data() : self.many_.data(), self.count_};
+    }
+  }
+
   std::array<part, fixed_count.value_or(16)> few_;
   [[no_unique_address]] std::conditional_t<fixed_count.has_value(), std::tuple<>, std::vector<part>>
       many_;
-  buffer_list list_;
+  std::size_t count_ = 0;  // Unless it is fixed.
+  std::size_t size_ = 0;
 };
 
 }  // namespace detail

@@ -97,6 +97,17 @@ class lease_ptr {
 
 /// One channel of a peer, or of all an engine's peers.
 struct handle {
+  handle() noexcept = default;
+  // NOLINTNEXTLINE(*-explicit-*): written in braces wherever one is made
+  handle(lease_ptr subject, std::uint16_t number = 0) noexcept
+      : held{std::move(subject)}, channel{number} {}
+  handle(const handle&) noexcept = default;
+  handle(handle&&) noexcept = default;
+  handle& operator=(const handle&) noexcept = default;
+  handle& operator=(handle&&) noexcept = default;
+  /// Most have been moved from, and then this is nothing.
+  [[gnu::always_inline]] ~handle() = default;
+
   /// Throws `std::logic_error` if the handle is empty.
   [[nodiscard]] const handle& checked() const {
     if (!held) throw_empty_handle();

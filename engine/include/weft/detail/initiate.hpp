@@ -74,10 +74,14 @@ class with_handler final : public Operation {
       made->foreign = true;
       made->work_.emplace(tracked(asio::get_associated_executor(made->handler_, home.executor)));
     }
-    if (auto slot = asio::get_associated_cancellation_slot(made->handler_); slot.is_connected()) {
-      slot.template emplace<canceller>(*made, made->canceller_);
+    // Once started, a foreign operation may end at any moment. Any other needs the slot only if it
+    // waits.
+    auto slot = asio::get_associated_cancellation_slot(made->handler_);
+    const bool needs_slot = foreign || made->start();
+    if (slot.is_connected()) {
+      needs_slot ? void(slot.template emplace<canceller>(*made, made->canceller_)) : slot.clear();
     }
-    made->start();
+    if (foreign) made->start();
   }
 
   void deliver() override {

@@ -78,6 +78,8 @@ class WEFT_EXPORT claim {
   }
 
   [[nodiscard]] waiting_message* get() const noexcept { return claimed_; }
+  /// Whether reading it would take no waiting, which once true stays so.
+  [[nodiscard]] bool at_hand() const noexcept;
   void settle() noexcept { claimed_ = nullptr; }
   /// From any thread. The message is thrown away if `discard`, and otherwise goes back.
   void give_up(bool discard) noexcept;
@@ -96,6 +98,10 @@ class WEFT_EXPORT receive_operation : public operation,
 
   void begin() final;
   [[nodiscard]] bool withdraw() final;
+
+  /// Ends the receive if its message is wholly at hand, and leaves it out of the ready list. False,
+  /// with no effect on it, if not.
+  [[nodiscard]] bool attempt();
 
   [[nodiscard]] match wanted() const noexcept { return {tag, mask}; }
 
@@ -168,6 +174,16 @@ class probe : public receive_operation {
 
 [[nodiscard]] WEFT_EXPORT bool try_send(const handle& target, std::uint64_t tag,
                                         const buffer_list& bytes, std::error_code& error);
+
+/// Whether this thread is in a handler that the engine runs, and no other is ready.
+[[nodiscard]] WEFT_EXPORT bool runs_alone(const handle& target) noexcept;
+/// And whether the turn has time for one more.
+[[nodiscard]] WEFT_EXPORT bool may_go_on(const handle& target) noexcept;
+[[nodiscard]] WEFT_EXPORT bool send_if_may_go_on(const handle& target, std::uint64_t tag,
+                                                 const buffer_list& bytes);
+/// Whether it `runs_alone`, and a message is stored or arriving that may match.
+[[nodiscard]] WEFT_EXPORT bool seems_at_hand(const handle& target, std::uint64_t tag,
+                                             std::uint64_t mask);
 
 struct found_message {
   std::uint64_t tag = 0;

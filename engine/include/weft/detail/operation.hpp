@@ -29,8 +29,8 @@ class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_ho
   operation(const operation&) = delete;
   operation& operator=(const operation&) = delete;
 
-  /// Hands the operation to its engine.
-  void start();
+  /// Hands the operation to its engine. True if it is not foreign, and has to wait.
+  bool start();
   /// Aborts it, or if a transfer holds its buffer, remembers the wish.
   void cancel();
 
