@@ -48,11 +48,15 @@ class budget {
     for (budget* level = this; level != nullptr; level = level->parent_) level->lent_ -= bytes;
   }
 
+  /// Counts a grant of credit, and returns how many the whole engine has made.
+  std::size_t count_grant() noexcept { return ++(parent_ != nullptr ? parent_->grants_ : grants_); }
+
  private:
   std::size_t limit_;
   budget* parent_;
   std::size_t promised_ = 0;
   std::size_t lent_ = 0;
+  std::size_t grants_ = 0;
 };
 
 }  // namespace weft::detail

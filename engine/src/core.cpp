@@ -82,6 +82,7 @@ void core::end_turn() {
     next->end_turn();
     if (next->finished()) destroy(*next);
   }
+  readers.end_pass();
 }
 
 [[gnu::noinline]] void core::catch_up() {

@@ -17,6 +17,7 @@
 #include "connection.hpp"
 #include "inbox.hpp"
 #include "loans.hpp"
+#include "reader_line.hpp"
 
 namespace weft::detail {
 
@@ -166,7 +167,7 @@ class core final : public context, public std::enable_shared_from_this<core> {
   transport::hub networks;
   budget funds;
   loans lent{*this};
-  memory::intrusive_list<frame_reader> readers;  ///< Those that have input.
+  reader_line readers;
 
  private:
   void pin_buffers(operation& pending);

@@ -63,27 +63,44 @@ class cursor {
   std::size_t left_ = 0;
 };
 
+/// Copies from one to two times `Step` bytes.
+template <std::size_t Step>
+void copy_both_ends(std::byte* to, const std::byte* from, std::size_t size) noexcept {
+  std::memcpy(to, from, Step);
+  std::memcpy(to + size - Step, from + size - Step, Step);
+}
+
 /// A call of `memcpy` would cost a message of a word or two more than all its matching.
 inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) noexcept {
-  constexpr std::size_t word = sizeof(std::uint64_t);
-  if (size >= word && size <= 2 * word) {
-    std::memcpy(to, from, word);
-    std::memcpy(to + size - word, from + size - word, word);
-  } else {
-    std::copy_n(from, size, to);
+  if (size > 16) {
+    std::memcpy(to, from, size);
+  } else if (size >= 8) {
+    copy_both_ends<8>(to, from, size);
+  } else if (size >= 4) {
+    copy_both_ends<4>(to, from, size);
+  } else if (size > 0) {
+    copy_both_ends<1>(to, from, size);
+    to[size / 2] = from[size / 2];
   }
 }
 
 /// Copies all of `from`.
 inline void gather(std::byte* to, const buffer_list& from) noexcept {
   if (from.parts.size() == 1) return copy_bytes(to, from.parts[0].data(), from.size);
-  for (const part& each : from.parts) to = std::copy_n(each.data(), each.size(), to);
+  for (const part& each : from.parts) {
+    copy_bytes(to, each.data(), each.size());
+    to += each.size();
+  }
 }
 
 /// Copies `from` to the start of `to`, which has room for it.
 inline void scatter(const buffer_list& to, std::span<const std::byte> from) noexcept {
   if (to.parts.size() == 1) return copy_bytes(to.parts[0].data(), from.data(), from.size());
-  cursor{to, from.size()}.write(from);
+  for (const part* each = to.parts.data(); !from.empty(); ++each) {
+    const std::size_t piece = std::min(each->size(), from.size());
+    copy_bytes(each->data(), from.data(), piece);
+    from = from.subspan(piece);
+  }
 }
 
 /// A list of the one part `bytes`, which must outlive it.

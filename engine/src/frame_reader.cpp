@@ -12,7 +12,10 @@ namespace {
 
 constexpr std::size_t most_bytes_per_read = 256 << 10;
 constexpr int most_frames_per_read = 512;
-// A slow reader holds up the frames behind its messages for no longer than this per packet.
+// A whole ring. Shorter turns would wake each sender for less.
+constexpr std::size_t bytes_per_reader_turn = 512 << 10;
+// A slow receiver holds up the frames behind its messages for no longer than this per packet, or
+// as many times this as there are readers that take turns.
 constexpr transport::duration longest_in_a_packet = std::chrono::microseconds{500};
 
 // Decodes a `Frame` off `body` and passes it to `handle`, which may return a verdict.
@@ -32,15 +35,15 @@ verdict with(std::span<const std::byte>& body, Handle handle) {
 
 [[gnu::noinline]] bool frame_reader::next_packet() {
   if (home_.has_session() && !given_up_) rest_ = home_.session().next_packet();
+  core& engine = home_.engine();
   if (rest_.empty()) {
-    unlink();
+    engine.readers.leave(*this);
     return false;
   }
   bytes_read_ += rest_.size();
-  core& engine = home_.engine();
   packet_time_ = engine.now();
   engine.note_traffic();
-  if (!linked()) engine.readers.push_back(*this);
+  engine.readers.join(*this);
   home_.schedule();
   return true;
 }
@@ -56,7 +59,13 @@ verdict with(std::span<const std::byte>& body, Handle handle) {
 void frame_reader::read_to_the_end() {
   while (fill() && read_frame(unmatched::store)) {
   }
-  unlink();
+  home_.engine().readers.leave(*this);
+}
+
+bool frame_reader::consume_turn() noexcept {
+  if (bytes_read_ - turn_began_at_ < bytes_per_reader_turn) return false;
+  turn_began_at_ = bytes_read_;
+  return true;
 }
 
 bool frame_reader::read_frame(unmatched policy) {
@@ -167,10 +176,20 @@ bool frame_reader::read_one(const inbound_lane& lane, match wanted) {
   return read_frame(unmatched::store);
 }
 
+bool frame_reader::awaits_its_turn() const noexcept {
+  if (!at_message()) return false;
+  message_frame frame{};
+  serial::decode(rest_.data() + sizeof(frame_type), frame);
+  return home_.engine().readers.in_demand(frame.channel, frame.tag);
+}
+
 void frame_reader::end_turn() {
   const bool reading = std::exchange(progressed_, false);
   if (!has_input()) return;
-  if (!reading || home_.engine().now() - packet_time_ > longest_in_a_packet) {
+  const core& engine = home_.engine();
+  const bool in_line = awaits_its_turn();
+  const auto turns = static_cast<int>(in_line ? engine.readers.size() : 1);
+  if (!(reading || in_line) || engine.now() - packet_time_ > turns * longest_in_a_packet) {
     read(unmatched::store);
     progressed_ = false;
   }

@@ -25,6 +25,10 @@ class frame_reader : public memory::list_hook<> {
   /// False if there is nothing to read.
   bool fill() { return !rest_.empty() || next_packet(); }
 
+  [[nodiscard]] bool at_end_of_packet() const noexcept { return rest_.empty(); }
+  /// Whether it has read enough, since this was last true, to let the next reader have a turn.
+  [[nodiscard]] bool consume_turn() noexcept;
+
   /// Reads for no longer than the loop can spare.
   void read(unmatched policy);
   /// The session has ended.
@@ -50,6 +54,7 @@ class frame_reader : public memory::list_hook<> {
  private:
   bool next_packet();
   [[nodiscard]] bool at_message() const noexcept;
+  [[nodiscard]] bool awaits_its_turn() const noexcept;
   bool read_frame(unmatched policy);
   verdict dispatch_control(frame_type type, std::span<const std::byte>& body, unmatched policy);
 
@@ -57,6 +62,7 @@ class frame_reader : public memory::list_hook<> {
   std::span<const std::byte> rest_;
   transport::instant packet_time_;  // When the reading of this packet began.
   std::size_t bytes_read_ = 0;
+  std::size_t turn_began_at_ = 0;  // Of those bytes.
   bool progressed_ = false;
   bool given_up_ = false;
 };

@@ -78,7 +78,7 @@ struct attempt {
     if (waiting_message* stored = engine.any_peer(channel).oldest_matching(wanted)) {
       return take(*stored);
     }
-    for (frame_reader& reader : engine.readers) {
+    for (frame_reader& reader : engine.readers.all()) {
       if (connection* found = read(reader.home(), reader.home().in.lane(channel))) return found;
     }
     return nullptr;
@@ -97,7 +97,13 @@ struct attempt {
 // The reader that a receive looks at first. Null if it is for any peer, and none has input.
 frame_reader* reader_for(const handle& target) noexcept {
   connection* bound = target.held->leased;
-  return bound != nullptr ? &bound->reader : core::of(target).readers.front();
+  return bound != nullptr ? &bound->reader : core::of(target).readers.first();
+}
+
+// The same, as the receive starts.
+frame_reader* reader_to_serve(const handle& target, match wanted) {
+  connection* bound = target.held->leased;
+  return bound != nullptr ? &bound->reader : core::of(target).readers.serve(target.channel, wanted);
 }
 
 waiting_message* oldest_stored(const handle& target, match wanted) {
@@ -108,9 +114,8 @@ waiting_message* oldest_stored(const handle& target, match wanted) {
 
 // The usual case under load: nothing is stored, and the message is the one that a reader is at.
 // Returns its connection, or null.
-connection* take_in_place(const handle& target, match wanted, const buffer_list& space,
-                          std::uint64_t& tag, std::size_t& size) {
-  frame_reader* reader = reader_for(target);
+connection* take_in_place(frame_reader* reader, const handle& target, match wanted,
+                          const buffer_list& space, std::uint64_t& tag, std::size_t& size) {
   if (reader == nullptr || !reader->has_input()) return nullptr;
   inbound_lane& lane = reader->home().in.lane(target.channel);
   const bool none_stored =
@@ -122,9 +127,12 @@ connection* take_in_place(const handle& target, match wanted, const buffer_list&
 
 bool take_in_place(receive_operation& receive) {
   // A typed receive has room for a small message.
-  if (receive.kind != receive_operation::mode::into_buffer && receive.bytes.size == 0) return false;
-  connection* found = take_in_place(receive.target, receive.wanted(), receive.bytes,
-                                    receive.arrived_tag, receive.size);
+  const bool has_space =
+      receive.kind == receive_operation::mode::into_buffer || receive.bytes.size > 0;
+  frame_reader* reader = reader_to_serve(receive.target, receive.wanted());
+  connection* found = has_space ? take_in_place(reader, receive.target, receive.wanted(),
+                                                receive.bytes, receive.arrived_tag, receive.size)
+                                : nullptr;
   if (found != nullptr && receive.target.held->leased == nullptr) receive.source = found->lease();
   return found != nullptr;
 }
@@ -226,7 +234,8 @@ void discard(waiting_message& claimed) {
     return false;
   }
   error = engine.success;
-  connection* found = take_in_place(target, {tag, mask}, space, got.tag, got.size);
+  connection* found = take_in_place(reader_to_serve(target, {tag, mask}), target, {tag, mask},
+                                    space, got.tag, got.size);
   if (found == nullptr) found = search(target, tag, mask, space, got, error);
   if (found == nullptr) return false;
   // A loop of these may not end the turn for a long time, and its sender must not wait for credit.

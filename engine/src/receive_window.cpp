@@ -1,12 +1,16 @@
 #include "receive_window.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace weft::detail {
 namespace {
 
 // Enough to keep a sender busy while credit is on its way back.
 constexpr std::size_t largest_flight_bytes = 4 << 20;
+// Many senders share this much, since more would only queue, and fall out of the cache.
+constexpr std::size_t shared_flight_bytes = 16 << 20;
+constexpr std::size_t smallest_share_bytes = 256 << 10;
 
 }  // namespace
 
@@ -44,7 +48,12 @@ std::size_t receive_window::grant(std::size_t needs) noexcept {
       needs > 0 ? outstanding_ + more >= needs : more >= std::min(flight_, backed) / 4;
   if (!worth_it || more == 0) return 0;
   outstanding_ += more;
-  flight_ = std::min({2 * flight_, largest_flight_bytes, limit_});
+  // Each busy sender gets about one grant between two of this one's.
+  const std::size_t grants = funds_.count_grant();
+  const std::size_t senders = grants - std::exchange(last_grant_, grants);
+  const std::size_t share =
+      std::clamp(shared_flight_bytes / senders, smallest_share_bytes, largest_flight_bytes);
+  flight_ = std::min({2 * flight_, share, limit_});
   return more;
 }
 

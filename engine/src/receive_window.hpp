@@ -55,6 +55,7 @@ class receive_window {
   std::size_t flight_ = 0;  // Zero unless the channel is open.
   std::size_t outstanding_ = 0;
   std::size_t unread_ = 0;
+  std::size_t last_grant_ = 0;
 };
 
 }  // namespace weft::detail

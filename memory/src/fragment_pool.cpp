@@ -2,8 +2,10 @@
 #include <cassert>
 #include <limits>
 #include <new>
+#include <utility>
 
 #include <weft/memory/fragment_pool.hpp>
+#include <weft/memory/pages.hpp>
 
 namespace weft::memory {
 namespace {
@@ -11,6 +13,7 @@ namespace {
 constexpr std::size_t first_step = 4;
 constexpr std::size_t largest_step = 64;
 constexpr std::size_t cache_line = 64;
+constexpr std::size_t short_packet_bytes = 4096;
 constexpr std::size_t uncapped = std::numeric_limits<std::size_t>::max();
 
 fragment_pool::shape within(std::size_t pool_bytes, std::size_t fragment_bytes) {
@@ -34,9 +37,27 @@ void fragment_pool::release(fragment& used) noexcept {
   used.posted = used.acknowledged = used.urgent = false;
   used.transmissions = 0;
   used.user_registration.handle.reset();
+  if (kind_ != fragment_class::user && std::exchange(used.size, 0) > short_packet_bytes) {
+    used.resident = busy_ = true;
+    trimming_ = false;
+  }
+  if (trimming_) trim(used);
   free_.push_front(used);
   --in_use_;
   call_next();
+}
+
+bool fragment_pool::trim_if_idle() noexcept {
+  trimming_ = !std::exchange(busy_, false);
+  if (!trimming_) return false;
+  for (fragment& unused : free_) trim(unused);
+  return true;
+}
+
+void fragment_pool::trim(fragment& unused) const noexcept {
+  if (std::exchange(unused.resident, false) && !device_.needs_registration(access::local)) {
+    pages::discard(unused.storage.subspan(short_packet_bytes));
+  }
 }
 
 bool fragment_pool::admit(fragment_waiter& waiter, std::size_t count) noexcept {
@@ -109,6 +130,12 @@ fragment_pools::fragment_pools(std::size_t packet_bytes, const limits& caps,
       receive{fragment_class::receive, {packet_bytes, uncapped}, device},
       reserve{fragment_class::reserve, {eager.fragment_bytes(), uncapped}, device},
       relief{fragment_class::max, {packet_bytes, uncapped}, device} {}
+
+bool fragment_pools::trim_if_idle() noexcept {
+  bool idle = true;
+  for (fragment_pool* pool : {&max, &receive, &relief}) idle &= pool->trim_if_idle();
+  return idle;
+}
 
 std::size_t fragment_pools::fragments_in_use() const noexcept {
   return eager.in_use() + max.in_use() + user.in_use() + relief.in_use();

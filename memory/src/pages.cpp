@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <system_error>
 
@@ -45,6 +46,14 @@ pages pages::allocate(std::size_t bytes) {
   munmap(all.data() + head + size, slack - head);
   madvise(made.bytes_.data(), size, MADV_HUGEPAGE);
   return made;
+}
+
+void pages::discard(std::span<std::byte> unused) noexcept {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  void* first = unused.data();
+  std::size_t size = unused.size();
+  if (std::align(page, page, first, size) != nullptr)
+    madvise(first, size / page * page, MADV_DONTNEED);
 }
 
 pages::pages(void* mapped, std::size_t bytes) : bytes_{static_cast<std::byte*>(mapped), bytes} {

@@ -10,8 +10,8 @@ namespace {
 
 constexpr duration first_retry = std::chrono::microseconds{500};
 // A reset may reach only the other side, which then waits 2 s to be dialled again. This side learns
-// of it by sending, so after at most two of these in silence it probes, or if it is dialling,
-// dials afresh.
+// of it by sending, so after at most two of these in silence it says something, or if it is
+// dialling, dials afresh.
 constexpr duration silence_check = std::chrono::milliseconds{700};
 constexpr unsigned most_redial_doublings = 8;
 
@@ -52,8 +52,9 @@ void dialled_session::on_welcomed(std::unique_ptr<line> opened, const agreement&
 }
 
 void dialled_session::check_silence() {
-  const std::uint64_t progress = counters().packets_received + request_.attempt;
-  if (std::exchange(progress_at_check_, progress) == progress) dialler_ ? redial() : probe();
+  const std::uint64_t progress = counters().packets_sent + request_.attempt;
+  if (std::exchange(progress_at_check_, progress) == progress)
+    dialler_ ? redial() : say_something();
   if (current_phase() != phase::open) return;
   shared().timers.expire_at_multiple(silence_timer_, silence_check);
 }

@@ -5,6 +5,12 @@
 #include "dialled_session.hpp"
 
 namespace weft::transport {
+namespace {
+
+// Long enough that faulting the pages in again costs a burst of traffic next to nothing.
+constexpr duration trim_interval = std::chrono::seconds{1};
+
+}  // namespace
 
 class packet_network::open_port final : public listening {
  public:
@@ -56,11 +62,17 @@ void packet_network::on_broken(path_token token, std::error_code why) {
 }
 
 void packet_network::on_packet(memory::fragment& arrived, port* at) {
+  if (!trimmer_.armed()) board_.shared.timers.expire_within(trimmer_, trim_interval);
   const auto parsed = parse_packet(arrived.bytes(), board_.traits);
   route* listener = parsed ? board_.find(parsed->header.token) : nullptr;
   if (listener == nullptr && parsed && at != nullptr) listener = answer_hello(*parsed, *at);
   if (listener == nullptr) ++board_.shared.packets_dropped;
   if (listener == nullptr || !listener->on_packet(arrived, *parsed)) arrived.release();
+}
+
+void packet_network::trim_pools() {
+  if (!board_.wire->pools().trim_if_idle())
+    board_.shared.timers.expire_within(trimmer_, trim_interval);
 }
 
 // On a link with no connections, a path begins with its hello.

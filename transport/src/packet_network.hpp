@@ -35,6 +35,8 @@ class packet_network final : public network, link_events, answerer::owner {
   void on_packet(memory::fragment& arrived, port* at) override;
   route* answer_hello(const packet& parsed, port& at);
 
+  void trim_pools();
+
   void on_proven(answerer& done, const agreement& terms) override;
   void on_abandoned(answerer& done) override;
 
@@ -42,6 +44,7 @@ class packet_network final : public network, link_events, answerer::owner {
   std::unordered_map<const port*, session_acceptor*> acceptors_;
   accepted_session::directory resumable_;
   std::list<answerer> handshakes_;  // Oldest first.
+  timer trimmer_ = timer::calling<&packet_network::trim_pools>(this);
 };
 
 }  // namespace weft::transport

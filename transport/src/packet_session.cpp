@@ -281,6 +281,11 @@ void packet_session::probe() {
   notify();
 }
 
+void packet_session::say_something() {
+  answer_due_ = {};
+  notify();
+}
+
 void packet_session::on_tick() {
   ticks_without_progress_ = acknowledged() == sent() ? 0 : ticks_without_progress_ + 1;
   if (ticks_without_progress_ <= ticks_per_timeout) return;

@@ -52,6 +52,8 @@ class packet_session : public session, protected route, memory::fragment_owner {
 
   bool on_packet(memory::fragment& arrived, const packet& parsed) override;
   void probe() final;
+  /// Sends a packet that asks for no answer.
+  void say_something();
   void on_end() noexcept override;
 
   [[nodiscard]] switchboard& board() const noexcept { return board_; }

@@ -41,9 +41,8 @@ double processor_seconds(pid_t process) {
   return static_cast<double>(used.tv_sec) + (static_cast<double>(used.tv_nsec) * 1e-9);
 }
 
-// All dial at once. Tells how long that took, after each has had a message of `greeting_bytes`
-// echoed.
-asio::awaitable<void> be_crowd(const engine& home, std::string address, std::size_t greeting_bytes,
+// All dial at once, and tell how long that took. If `talkative`, each first has messages echoed.
+asio::awaitable<void> be_crowd(const engine& home, std::string address, bool talkative,
                                child_process::teller tell) {
   std::vector<peer> peers(crowd_size);
   const auto began = std::chrono::steady_clock::now();
@@ -54,21 +53,21 @@ asio::awaitable<void> be_crowd(const engine& home, std::string address, std::siz
     });
   });
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-  std::vector<std::byte> greeting(greeting_bytes);
-  for (const peer& each : greeting.empty() ? std::span<peer>{} : peers) {
-    co_await each.async_send(0, asio::buffer(greeting), use_awaitable);
-    co_await each.async_receive(0, asio::buffer(greeting), use_awaitable);
+  std::vector<std::byte> greeting(128 << 10);
+  for (std::size_t sent = 0; talkative && sent < 8 * crowd_size; ++sent) {
+    co_await peers[sent / 8].async_send(0, asio::buffer(greeting), use_awaitable);
+    co_await peers[sent / 8].async_receive(0, asio::buffer(greeting), use_awaitable);
   }
   tell(fmt::format("{}", took.count()));
   co_await peers.front().async_wait_closed(use_awaitable);
 }
 
 // The crowd's process tells that it has begun, and then as `be_crowd`.
-auto crowd_at(const std::string& address, std::size_t greeting_bytes) {
+auto crowd_at(const std::string& address, bool talkative) {
   return [=](const child_process::teller& tell) {
     host crowd;
     tell(fmt::format("{}", resident_bytes(getpid())));
-    crowd.run(be_crowd(crowd.engine, address, greeting_bytes, tell));
+    crowd.run(be_crowd(crowd.engine, address, talkative, tell));
   };
 }
 
@@ -79,7 +78,7 @@ asio::awaitable<void> echo_for_ever(const engine& home) {
   }
 }
 
-void time_idleness(const std::string& transport, std::size_t greeting_bytes) {
+void time_idleness(const std::string& transport) {
   const child_process server{[&](const child_process::teller& tell) {
     pin_to_core(1);
     host listening;
@@ -90,7 +89,7 @@ void time_idleness(const std::string& transport, std::size_t greeting_bytes) {
   const std::string address = server.hear();
   const double server_alone = resident_bytes(server.id());
   pin_to_core(0);
-  const child_process crowd{crowd_at(address, greeting_bytes)};
+  const child_process crowd{crowd_at(address, true)};
   const double crowd_alone = std::stod(crowd.hear());
   const double connecting = std::stod(crowd.hear());
   report("connecting 1,000 peers at once", shown_time(connecting), "2 s", connecting < 2);
@@ -101,7 +100,7 @@ void time_idleness(const std::string& transport, std::size_t greeting_bytes) {
   std::this_thread::sleep_for(idle_time);
   const auto report_sides = [&](std::string_view what, std::string_view unit, double listening,
                                 double dialling, double limit) {
-    report(fmt::format("{}, after {} B from each", what, greeting_bytes),
+    report(fmt::format("{}, after 1 MiB from each", what),
            fmt::format("{:.3g} listening, {:.3g} dialling", listening, dialling),
            fmt::format("under {} {}", limit, unit), std::max(listening, dialling) < limit);
   };
@@ -121,7 +120,7 @@ void time_one_among_many(const std::string& transport) {
     std::optional<child_process> crowd;
     const auto gather = [&](const std::string& address) {
       if (!crowded) return;
-      crowd.emplace(crowd_at(address, 0));
+      crowd.emplace(crowd_at(address, false));
       for (int told = 0; told < 2; ++told) static_cast<void>(crowd->hear());
     };
     const auto seconds =
@@ -144,7 +143,7 @@ void time_crowd(const std::string& transport) {
   descriptors.rlim_cur = descriptors.rlim_max;
   setrlimit(RLIMIT_NOFILE, &descriptors);
 
-  time_idleness(transport, 1 << 20);
+  time_idleness(transport);
   time_one_among_many(transport);
 }
 

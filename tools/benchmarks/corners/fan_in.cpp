@@ -55,7 +55,10 @@ intake flood_for_a_second(const std::string& transport, std::size_t senders, std
     });
   }
 
-  asio::co_spawn(receiving.io, count_by_source(receiving.engine, size, received), asio::detached);
+  // As in `weft stream`, several receives wait for messages that need one.
+  for (int left = size > peer::eager_bytes ? 8 : 1; left > 0; --left) {
+    asio::co_spawn(receiving.io, count_by_source(receiving.engine, size, received), asio::detached);
+  }
   for (int waits = 0; waits < 50 && received.size() < senders; ++waits) receiving.io.run_for(200ms);
   receiving.io.run_for(500ms);
   for (std::size_t& each : std::views::values(received)) each = 0;

@@ -43,6 +43,7 @@ struct fragment : list_hook<> {
   fragment_pool* home = nullptr;
   std::span<std::byte> storage;
   std::size_t size = 0;
+  bool resident = false;       ///< Packets have reached more than its first page.
   void* descriptor = nullptr;  ///< Of the registration that covers `storage`.
 
   fragment_owner* peer = nullptr;

@@ -49,6 +49,11 @@ class fragment_pool {
   [[nodiscard]] bool admit(fragment_waiter& waiter, std::size_t count) noexcept;
   void leave(fragment_waiter& waiter) noexcept;
 
+  /// If no long packet has come back since the last call, gives the system the pages that such
+  /// packets have reached: now for the free fragments, and for the rest as they come back. A device
+  /// keeps what is registered with it. Returns whether the pool was that idle.
+  bool trim_if_idle() noexcept;
+
   [[nodiscard]] std::size_t fragment_bytes() const noexcept { return shape_.fragment_bytes; }
   [[nodiscard]] std::size_t cap() const noexcept { return shape_.cap; }
   [[nodiscard]] std::size_t allocated() const noexcept { return allocated_; }
@@ -64,6 +69,7 @@ class fragment_pool {
 
   bool grow() noexcept;
   void call_next() noexcept;
+  void trim(fragment& unused) const noexcept;
 
   fragment_class kind_;
   shape shape_;
@@ -73,6 +79,8 @@ class fragment_pool {
   intrusive_list<fragment_waiter> line_;
   std::size_t allocated_ = 0;
   std::size_t in_use_ = 0;
+  bool busy_ = false;
+  bool trimming_ = false;
 };
 
 /// The pools of one link, which all its peers share.
@@ -89,6 +97,9 @@ struct fragment_pools {
   /// The receive, reserve and relief pools have no cap of their own: their holders each take a
   /// bounded number, so that no peer can leave another without.
   fragment_pools(std::size_t packet_bytes, const limits& caps, registrar& device) noexcept;
+
+  /// As in `fragment_pool`. True if all were idle.
+  bool trim_if_idle() noexcept;
 
   [[nodiscard]] std::size_t fragments_in_use() const noexcept;
   [[nodiscard]] std::size_t allocated_bytes() const noexcept;

@@ -14,6 +14,9 @@ class pages {
   /// What `allocate` rounds a size up to. Sizes that are near each other round alike.
   [[nodiscard]] static std::size_t rounded(std::size_t bytes) noexcept;
 
+  /// Gives the system the whole pages within `unused`, which is private memory. They read as zeros.
+  static void discard(std::span<std::byte> unused) noexcept;
+
   pages() noexcept = default;
   /// Takes over the result of `mmap`. Throws `std::system_error` if that failed.
   pages(void* mapped, std::size_t bytes);

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <weft/match.hpp>
+
+#include "frame_reader.hpp"
+
+namespace weft::detail {
+
+/// The readers of one engine that have input. They take turns at serving the receives for any peer.
+class reader_line {
+ public:
+  void join(frame_reader& reader) noexcept {
+    if (reader.linked()) return;
+    waiting_.push_back(reader);
+    ++size_;
+  }
+  void leave(frame_reader& reader) noexcept {
+    if (!reader.linked()) return;
+    reader.unlink();
+    --size_;
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] const memory::intrusive_list<frame_reader>& all() const noexcept {
+    return waiting_;
+  }
+  /// Null if none has input.
+  [[nodiscard]] frame_reader* first() const noexcept { return waiting_.front(); }
+
+  /// The reader that a receive for any peer, which is starting, is to look at. It may be null.
+  [[nodiscard]] frame_reader* serve(std::uint16_t channel, match wanted) {
+    served_channel_ = channel;
+    served_ = wanted;
+    while (size_ > 1 && first()->at_end_of_packet()) {
+      // One that has run dry leaves.
+      if (first()->fill() && first()->consume_turn()) waiting_.push_back(*waiting_.pop_front());
+    }
+    return first();
+  }
+
+  /// Whether a receive that started in this pass would have taken such a message, in its turn.
+  [[nodiscard]] bool in_demand(std::uint16_t channel, std::uint64_t tag) const noexcept {
+    return served_channel_ == channel && served_.accepts(tag);
+  }
+  void end_pass() noexcept { served_channel_ = -1; }
+
+ private:
+  memory::intrusive_list<frame_reader> waiting_;
+  std::size_t size_ = 0;
+  int served_channel_ = -1;
+  match served_ = any_tag;
+};
+
+}  // namespace weft::detail
