@@ -53,6 +53,9 @@ void dialling::on_failed(std::error_code why) {
       return;
     } catch (const std::system_error& failure) {
       why = failure.code();
+      engine_.shared.log([&] {
+        return fmt::format("{} cannot be dialled: {}", remote_.to_string(), why.message());
+      });
     }
   }
   engine_.complete(*std::exchange(connect_, nullptr), why);

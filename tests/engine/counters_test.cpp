@@ -98,5 +98,16 @@ TEST_CASE("the log hears of a resume, and of a loss, with the reason") {
   CHECK(lines.ends_with("peer 1 ended: " + make_error_code(errc::peer_lost).message() + '\n'));
 }
 
+TEST_CASE("the log hears of a dial that fails at once") {
+  std::string lines;
+  loop here;
+  engine local{here.io.get_executor(),
+               options{.log = [&](std::string_view line) { lines += line; }}};
+  const std::string vacated = local.listen("shm://").address();
+  const std::error_code error = here.ended(connect(local, vacated));
+  CHECK(error == errc::connection_refused);
+  CHECK(lines == vacated + " cannot be dialled: " + error.message());
+}
+
 }  // namespace
 }  // namespace weft::test
