@@ -9,13 +9,10 @@ foreach layer : [serial_lib, memory_lib, transport_lib, engine_lib]
   layer_objects += layer.extract_all_objects(recursive: false)
 endforeach
 
-# What only the library's own code links to. Each has a pkg-config file.
-private_dependencies = [sodium]
-
 weft_lib = library(
   'weft',
   objects: layer_objects,
-  dependencies: [asio, fmt, dl, private_dependencies],
+  dependencies: [asio, fmt, dl, sodium],
   version: meson.project_version(),
   soversion: abi_version,
   link_args: [
@@ -75,13 +72,6 @@ import('pkgconfig').generate(
   extra_cflags: public_args,
 )
 
-private_modules = []
-foreach each : private_dependencies
-  if each.found()
-    private_modules += each.name()
-  endif
-endforeach
-
 cmake_dir = get_option('libdir') / 'cmake/weft'
 import('cmake').configure_package_config_file(
   name: 'weft',
@@ -93,7 +83,6 @@ import('cmake').configure_package_config_file(
     'includedir': get_option('includedir'),
     'compile_args': ';'.join(public_args),
     'fmt_version': fmt.version(),
-    'private_modules': ' '.join(private_modules),
   }),
 )
 configure_file(
