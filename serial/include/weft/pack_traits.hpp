@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 #include <system_error>
+#include <typeinfo>
 
 #include <weft/export.hpp>
 #include <weft/pack_error.hpp>
@@ -39,12 +40,14 @@ struct enrolment {
   type_code code;
 };
 
-/// Adds a type to the process's registry, unless its id or its name is taken.
-[[nodiscard]] WEFT_EXPORT enrolment enrol(std::uint32_t id, std::string_view name);
+/// Adds a type to the process's registry, unless another has its id or its name. Each shared object
+/// that hides its symbols enrols a type for itself, and all get the same answer.
+[[nodiscard]] WEFT_EXPORT enrolment enrol(std::uint32_t id, std::string_view name,
+                                          const std::type_info& type);
 
 template <named_type T>
 [[nodiscard]] enrolment enrolment_of() {
-  static const enrolment once = enrol(pack_traits<T>::id, pack_traits<T>::name);
+  static const enrolment once = enrol(pack_traits<T>::id, pack_traits<T>::name, typeid(T));
   return once;
 }
 
