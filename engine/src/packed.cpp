@@ -6,18 +6,26 @@
 namespace weft::detail {
 namespace {
 
+class pack_pool;
+
+// This model spares the shared library a call to the dynamic linker for each value.
+[[gnu::tls_model("initial-exec")]] thread_local pack_pool* living_pack_pool = nullptr;
 // An operation can outlive its thread's pool, in an io_context that is static.
 thread_local bool pack_pool_gone = false;
 
 /// One thread's idle pack buffers.
 class pack_pool {
  public:
-  pack_pool() noexcept = default;
+  pack_pool() noexcept { living_pack_pool = this; }
   pack_pool(const pack_pool&) = delete;
   pack_pool& operator=(const pack_pool&) = delete;
-  ~pack_pool() { pack_pool_gone = true; }
+  ~pack_pool() {
+    living_pack_pool = nullptr;
+    pack_pool_gone = true;
+  }
 
   [[nodiscard]] static pack_pool* of_this_thread() noexcept {
+    if (living_pack_pool != nullptr) return living_pack_pool;
     if (pack_pool_gone) return nullptr;
     thread_local pack_pool pool;
     return &pool;
