@@ -1,5 +1,7 @@
 #include <malloc.h>
 
+#include <unordered_map>
+
 #include "support/engine_test.hpp"
 
 namespace weft::test {
@@ -159,6 +161,33 @@ TEST_CASE("all-to-all with mixed sizes finishes on the smallest legal pools") {
     CHECK(holds(got.bytes(), 5));
   }
   for (const pending& each : sends) CHECK(here.ended(each) == success);
+}
+
+TEST_CASE("peers that flood one receiver take turns") {
+  constexpr std::size_t senders = 4;
+  constexpr std::size_t enough = 2000;
+  two_engines pair;
+  const bytes data(16 * kib);
+  std::vector<peer> peers{pair.a};
+  while (peers.size() < senders) {
+    peers.push_back(pair.finish(connect(*pair.near, pair.port.address()))->connected);
+  }
+  for (const peer& each : peers) {
+    for (std::size_t sent = 0; sent < enough; ++sent) send(each, 1, data);
+  }
+
+  std::unordered_map<peer, std::size_t> received;
+  bytes space(data.size());
+  bool one_is_done = false;
+  std::function<void(std::error_code, const receipt&)> count = [&](std::error_code error,
+                                                                   const receipt& got) {
+    one_is_done = error || ++received[got.source] == enough;
+    if (!one_is_done) pair.far->async_receive(1, asio::buffer(space), std::ref(count));
+  };
+  pair.far->async_receive(1, asio::buffer(space), std::ref(count));
+  pair.until([&] { return one_is_done; });
+  REQUIRE(received.size() == senders);
+  for (const auto& each : received) CHECK(each.second > enough / 4);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ engine_test_dep = declare_dependency(link_with: engine_support, dependencies: [d
 engine_tests = executable(
   'engine-tests',
   'access_test.cpp',
+  'awaiting_test.cpp',
   'cancellation_test.cpp',
   'closing_test.cpp',
   'connecting_test.cpp',

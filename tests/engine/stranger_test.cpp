@@ -16,7 +16,7 @@ typename Protocol::endpoint endpoint_of(const listener& port) {
 }
 
 TEST_CASE_FIXTURE(two_engines, "random, cut and over-long datagrams are dropped and counted" *
-                                   doctest::skip(transport_under_test() != "udp")) {
+                                   doctest::skip(!transport_under_test().ends_with("udp"))) {
   asio::ip::udp::socket stranger{io, {asio::ip::address_v4::loopback(), 0}};
   std::uint64_t sent = 0;
   for (std::size_t size = 1; size < 60'000; size += 1 + (size / 8)) {

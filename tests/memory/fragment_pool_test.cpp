@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <vector>
 
 #include <doctest/doctest.h>
@@ -83,6 +84,51 @@ TEST_CASE("a pool that cannot register more stays as it is") {
   CHECK(pool.allocated() == 4);
   device.refuses = false;
   CHECK(pool.take() != nullptr);
+}
+
+struct plain_memory final : registrar {
+  [[nodiscard]] bool needs_registration(access /*wanted*/) const noexcept override { return false; }
+  registration register_memory(std::span<const std::byte> /*bytes*/, access /*wanted*/,
+                               std::error_code& /*error*/) override {
+    return {};
+  }
+};
+
+constexpr std::size_t long_packet = 64 << 10;
+
+// Pages that have been given back read as zeros.
+const std::byte& send_long_packet(fragment_pool& pool) {
+  fragment& used = *pool.take();
+  used.size = long_packet;
+  std::ranges::fill(used.bytes(), std::byte{1});
+  used.release();
+  return used.storage[long_packet / 2];
+}
+
+TEST_CASE("an idle pool gives back the pages of free fragments, and of others when they return") {
+  plain_memory device;
+  fragment_pool pool{fragment_class::receive, {long_packet, 4}, device};
+  const std::byte& of_held = send_long_packet(pool);
+  fragment& held = *pool.take();
+  const std::byte& of_free = send_long_packet(pool);
+
+  CHECK_FALSE(pool.trim_if_idle());
+  CHECK(of_free == std::byte{1});
+  CHECK(pool.trim_if_idle());
+  CHECK(of_free == std::byte{0});
+  CHECK(of_held == std::byte{1});
+  held.release();
+  CHECK(of_held == std::byte{0});
+  CHECK(send_long_packet(pool) == std::byte{1});
+}
+
+TEST_CASE("a pool keeps the pages that are registered with its device") {
+  counting_device device;
+  fragment_pool pool{fragment_class::max, {long_packet, 4}, device};
+  const std::byte& written = send_long_packet(pool);
+  CHECK_FALSE(pool.trim_if_idle());
+  CHECK(pool.trim_if_idle());
+  CHECK(written == std::byte{1});
 }
 
 }  // namespace

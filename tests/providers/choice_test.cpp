@@ -50,6 +50,19 @@ TEST_CASE("the points of the contract that a provider breaks are named") {
   CHECK(reported_of("ofi+tcp;ofi_rxm").find("contract") == std::string::npos);
 }
 
+TEST_CASE("udp and ofi+udp speak to each other, whichever dials") {
+  for (const auto& [listens, dials] : {std::pair{"udp", "ofi+udp"}, std::pair{"ofi+udp", "udp"}}) {
+    loop here;
+    engine local{here.io.get_executor()};
+    const listener port = local.listen(fmt::format("{}://127.0.0.1:0", listens));
+    const std::string address = dials + port.address().substr(port.address().find(':'));
+    const peer dialled = here.finish(connect(local, address))->connected;
+    const bytes data = pattern(mib, 1);
+    send(dialled, 1, data);
+    CHECK(std::ranges::equal(here.finish(receive(local, 1))->owned.bytes(), data));
+  }
+}
+
 TEST_CASE("an endpoint's name is an even number of hex digits, and loopback only on shm") {
   using transport::address;
   CHECK(address::parse(" OFI+EFA://0aFf/").to_string() == "ofi+efa://0aff");

@@ -48,6 +48,7 @@ foreach name, run : {
   'all modes on RDM': ['providers', strict + {'WEFT_STRICT_MODES': all_modes + ',rdm'}],
   'all modes that allow RMA': ['slow', strict + {'WEFT_STRICT_MODES': hardware_modes}],
   'rxm': ['slow', rxm],
+  'ofi+udp': ['slow', {'WEFT_TEST_TRANSPORT': 'ofi+udp'}],
 }
   test(name, engine_tests, args: '-tse=slow', env: run[1], suite: run[0], kwargs: common)
 endforeach

@@ -24,7 +24,10 @@ bool has_connections() {
   });
 }
 
-bool tells_of_refusal() { return !transport_under_test().starts_with("ofi+") || has_connections(); }
+bool tells_of_refusal() {
+  const std::string scheme = transport_under_test();
+  return !scheme.starts_with("ofi+") || scheme == "ofi+udp" || has_connections();
+}
 
 std::string fresh_address() {
   static int count = 0;

@@ -1,6 +1,7 @@
 transport_tests = executable(
   'transport-tests',
   'address_test.cpp',
+  'batch_test.cpp',
   'fragment_supply_test.cpp',
   'packet_test.cpp',
   'ring_test.cpp',

@@ -26,10 +26,10 @@ using return_address = std::array<std::byte, 56>;
 
 struct link_traits {
   std::size_t packet_bytes;
-  std::size_t burst_packets = 16;  ///< As many as it sends in a part of one turn of the loop.
   bool lossless;  ///< Until a path breaks, its packets all arrive, once and in order.
   bool intact;    ///< No packet arrives damaged.
   bool direct;    ///< It takes user fragments, and orders them with its packets.
+  std::size_t burst_packets = 16;  ///< As many as it sends in a part of one turn of the loop.
 };
 
 /// The way to one peer. Once it is destroyed, the link touches no fragment that was sent on it,

@@ -18,10 +18,10 @@ namespace {
 // What a 1500-byte Ethernet frame holds after the IPv4 and UDP headers.
 constexpr std::size_t datagram_bytes = 1472;
 constexpr link_traits udp_traits{.packet_bytes = datagram_bytes,
-                                 .burst_packets = 2 * (batch_bytes / datagram_bytes),
                                  .lossless = false,
                                  .intact = false,
-                                 .direct = false};
+                                 .direct = false,
+                                 .burst_packets = 2 * (batch_bytes / datagram_bytes)};
 
 // While this many packets lie unread, the next wait in the kernel. A session would have to drop
 // them.
