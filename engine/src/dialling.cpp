@@ -13,6 +13,7 @@ namespace weft::detail {
 
 void dialling::begin() try {
   remote_ = transport::address::parse(connect_->address);
+  remote_.secret = connect_->address_secret;
   if (!remote_.needs_lookup()) return on_looked_up({remote_.host});
   engine_.look_up(remote_.host, [waiting = weak_from_this()](std::vector<std::string> hosts) {
     if (const auto self = waiting.lock()) self->on_looked_up(std::move(hosts));

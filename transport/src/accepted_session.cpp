@@ -19,8 +19,9 @@ accepted_session::accepted_session(switchboard& board, directory& resumable,
 
 accepted_session::~accepted_session() { end(errc::closed); }
 
-bool accepted_session::resumed_by(const introduction& hello) const noexcept {
-  return hello.identity == hello_.identity && hello.attempt > hello_.attempt;
+bool accepted_session::resumed_by(const transcript& said) const noexcept {
+  return said.hello.identity == hello_.identity && said.hello.attempt > hello_.attempt &&
+         said.address_secret == port_->secret;
 }
 
 void accepted_session::welcome(answerer& proven, const agreement& terms) {

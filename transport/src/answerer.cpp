@@ -17,6 +17,7 @@ answerer::answerer(switchboard& board, std::shared_ptr<port> at, path_token toke
       port_{std::move(at)},
       line_{std::make_unique<line>(board, token, std::move(way), static_cast<route&>(*this))},
       ticks_left_{ticks_per_handshake + 1} {
+  said_.address_secret = port_->secret;
   said_.challenge.identity = board.shared.identity;
   said_.challenge.faulty = board.shared.injected.need_repair() ? 1 : 0;
   board.shared.random.fill(said_.challenge.fresh);

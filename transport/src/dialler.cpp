@@ -23,6 +23,7 @@ dialler::dialler(switchboard& board, const address& remote, const request& wante
   random_source& random = board.shared.random;
   said_.hello = {board.shared.identity, wanted.session, wanted.attempt};
   said_.hello.faulty = board.shared.injected.need_repair() ? 1 : 0;
+  said_.address_secret = remote.secret;
   random.fill(said_.hello.fresh);
   const path_token token{random.next()};
   line_ = std::make_unique<line>(board, token, board.wire->dial(remote, token),

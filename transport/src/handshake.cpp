@@ -54,7 +54,7 @@ signature transcript::sign(std::string_view secret, const packet_header& header)
   static_assert(sizeof(signature) == crypto_auth_hmacsha256_BYTES);
   const auto said = serial::encoded(header.kind, header.token, header.expected, hello, challenge);
   crypto_auth_hmacsha256_state state;
-  const std::span key{secret};
+  const std::string key = std::string{secret} + address_secret;
   crypto_auth_hmacsha256_init(&state, as_uchars(key.data()), key.size());
   crypto_auth_hmacsha256_update(&state, as_uchars(said.data()), said.size());
   signature result{};

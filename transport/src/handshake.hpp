@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <tuple>
@@ -80,6 +81,7 @@ struct transcript {
 
   introduction hello;
   introduction challenge;
+  std::string address_secret{};  ///< Never said. It is part of the key of every signature.
 };
 
 /// A path that is ready for frames.

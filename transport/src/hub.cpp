@@ -8,7 +8,8 @@ namespace weft::transport {
 std::unique_ptr<listening> hub::listen(const address& local, session_acceptor& acceptor) {
   network& chosen = network_for({local, true});
   const settings& rules = environment_.settings;
-  if (!local.is_loopback() && rules.secret.empty() && !rules.allow_unauthenticated) {
+  const bool guarded = !rules.secret.empty() || !local.secret.empty();
+  if (!local.is_loopback() && !guarded && !rules.allow_unauthenticated) {
     throw std::system_error{errc::secret_required, local.to_string()};
   }
   return chosen.listen(local, acceptor);

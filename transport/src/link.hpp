@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <system_error>
 
 #include <weft/memory/fragment_pool.hpp>
@@ -62,6 +63,8 @@ class port : public std::enable_shared_from_this<port> {
   [[nodiscard]] virtual std::unique_ptr<path> path_to(const return_address& /*name*/) {
     return nullptr;
   }
+
+  std::string secret;  ///< Of the address that it was opened for. The link does not use it.
 };
 
 /// What a link reports, always from inside `poll`. A token may name a path that is gone.

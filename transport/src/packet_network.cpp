@@ -25,7 +25,9 @@ class packet_network::open_port final : public listening {
 
 std::unique_ptr<listening> packet_network::listen(const address& local,
                                                   session_acceptor& acceptor) {
-  return std::make_unique<open_port>(*this, board_.wire->listen(local), acceptor);
+  std::shared_ptr<port> opened = board_.wire->listen(local);
+  opened->secret = local.secret;
+  return std::make_unique<open_port>(*this, std::move(opened), acceptor);
 }
 
 std::unique_ptr<session> packet_network::dial(const address& remote) {
@@ -79,7 +81,7 @@ void packet_network::on_proven(answerer& done, const agreement& terms) {
   const introduction& hello = done.said().hello;
   const auto known = resumable_.find(hello.session);
   if (hello.attempt > 0 || known != resumable_.end()) {
-    if (known == resumable_.end() || !known->second->resumed_by(hello)) {
+    if (known == resumable_.end() || !known->second->resumed_by(done.said())) {
       return done.refuse(refusal_reason::unknown_session);
     }
     known->second->welcome(done, terms);

@@ -21,8 +21,9 @@ bool is_signed_as(packet_kind kind, std::span<const std::byte> proof, const tran
 
 }  // namespace
 
-dialled_ring_session::dialled_ring_session(neighbourhood& home, std::string name)
-    : ring_session{home}, name_{std::move(name)} {
+dialled_ring_session::dialled_ring_session(neighbourhood& home, const address& remote)
+    : ring_session{home}, name_{remote.host} {
+  said_.address_secret = remote.secret;
   shared().random.fill(said_.hello.fresh);
   connect();
   shared().timers.expire_within(ticker_, shared().settings.peer_timeout / ticks_per_timeout);
@@ -83,13 +84,14 @@ void dialled_ring_session::on_end() noexcept {
   ring_session::on_end();
 }
 
-greeter::greeter(neighbourhood& home, local_socket caller, session_acceptor& acceptor,
-                 std::function<void(greeter&)> done)
+greeter::greeter(neighbourhood& home, local_socket caller, const address& local,
+                 session_acceptor& acceptor, std::function<void(greeter&)> done)
     : home_{home},
       acceptor_{acceptor},
       done_{std::move(done)},
       socket_{std::make_unique<socket_watch::entry>(home.sockets, std::move(caller),
                                                     static_cast<socket_watch::owner&>(*this))} {
+  said_.address_secret = local.secret;
   home_.shared.random.fill(said_.challenge.fresh);
   (*socket_)->send(
       serial::encoded(packet_kind::challenge, current_wire_version, said_.challenge.fresh));

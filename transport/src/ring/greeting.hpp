@@ -20,7 +20,7 @@ namespace weft::transport::ring {
 class dialled_ring_session final : public ring_session {
  public:
   /// Throws `std::system_error` if nothing listens.
-  dialled_ring_session(neighbourhood& home, std::string name);
+  dialled_ring_session(neighbourhood& home, const address& remote);
   ~dialled_ring_session() override { end(errc::closed); }
 
  private:
@@ -42,8 +42,8 @@ class dialled_ring_session final : public ring_session {
 class greeter final : socket_watch::owner {
  public:
   /// `done` destroys the greeter.
-  greeter(neighbourhood& home, local_socket caller, session_acceptor& acceptor,
-          std::function<void(greeter&)> done);
+  greeter(neighbourhood& home, local_socket caller, const address& local,
+          session_acceptor& acceptor, std::function<void(greeter&)> done);
 
  private:
   void on_readable() override;

@@ -43,7 +43,7 @@ class ring_port final : public listening, socket_watch::owner {
       note_refusal(home_.shared, refusal_reason::other_user);
       return caller->send(serial::encoded(packet_kind::refusal, refusal_reason::other_user));
     }
-    greeters_.emplace_back(home_, std::move(*caller), acceptor_,
+    greeters_.emplace_back(home_, std::move(*caller), local_, acceptor_,
                            [this](greeter& done) { forget(done); });
     ++greeting_;
     if (greeters_.size() > most_handshakes) forget(greeters_.front());
@@ -82,7 +82,7 @@ class ring_network final : public network {
   }
 
   std::unique_ptr<session> dial(const address& remote) override {
-    return std::make_unique<dialled_ring_session>(home_, remote.host);
+    return std::make_unique<dialled_ring_session>(home_, remote);
   }
 
   bool poll() override {

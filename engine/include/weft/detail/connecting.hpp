@@ -32,13 +32,16 @@ class WEFT_EXPORT operation_for_peer : public operation {
 
 class WEFT_EXPORT connect_operation : public operation_for_peer {
  public:
-  connect_operation(handle subject, std::string remote) noexcept
-      : operation_for_peer{std::move(subject)}, address{std::move(remote)} {}
+  connect_operation(handle subject, std::string remote, std::string secret = {}) noexcept
+      : operation_for_peer{std::move(subject)},
+        address{std::move(remote)},
+        address_secret{std::move(secret)} {}
 
   void begin() final;
   [[nodiscard]] bool withdraw() final;
 
   std::string address;
+  std::string address_secret;
   std::shared_ptr<dialling> attempt;
 
  protected:

@@ -30,6 +30,8 @@ struct address {
   std::string host;  ///< Without brackets.
   std::uint16_t port = 0;
   bool names_endpoint = false;  ///< `host` is a provider's name for an endpoint, in hex, or empty.
+  /// What a peer at this address must prove beside the engine's secret. It is not part of the text.
+  std::string secret{};
 };
 
 /// `text` in quotes, with anything unprintable escaped, for use in a one-line message.
