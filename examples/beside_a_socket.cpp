@@ -8,7 +8,14 @@
 #include <stdexcept>
 #include <string>
 
-#include <asio.hpp>
+#include <asio/co_spawn.hpp>
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/read.hpp>
+#include <asio/read_until.hpp>
+#include <asio/use_awaitable.hpp>
+#include <asio/use_future.hpp>
+#include <asio/write.hpp>
 
 #include <weft/weft.hpp>
 

@@ -5,7 +5,10 @@
 #include <stdexcept>
 #include <string>
 
-#include <asio.hpp>
+#include <asio/co_spawn.hpp>
+#include <asio/io_context.hpp>
+#include <asio/use_awaitable.hpp>
+#include <asio/use_future.hpp>
 
 #include <weft/weft.hpp>
 

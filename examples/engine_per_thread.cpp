@@ -9,7 +9,10 @@
 #include <string>
 #include <vector>
 
-#include <asio.hpp>
+#include <asio/co_spawn.hpp>
+#include <asio/io_context.hpp>
+#include <asio/use_awaitable.hpp>
+#include <asio/use_future.hpp>
 
 #include <weft/weft.hpp>
 

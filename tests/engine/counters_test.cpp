@@ -94,7 +94,7 @@ TEST_CASE("the log hears of a resume, and of a loss, with the reason") {
     CHECK(lines.find("\npeer 1 resumed after: ") != std::string::npos);
   }
   other.kill();
-  here.ended(wait_closed(doomed));
+  CHECK(here.ended(wait_closed(doomed)) == errc::peer_lost);
   CHECK(lines.ends_with("peer 1 ended: " + make_error_code(errc::peer_lost).message() + '\n'));
 }
 

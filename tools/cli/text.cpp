@@ -22,7 +22,7 @@ std::string figure(double value) {
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text) {
-  const std::string_view digits = trimmed(text);
+  const std::string digits{trimmed(text)};
   const char* end = digits.data() + digits.size();
   double number = 0;
   const auto [stop, error] = std::from_chars(digits.data(), end, number);
