@@ -56,7 +56,7 @@ TEST_CASE_FIXTURE(two_engines, "an address works however it was typed or saved")
 
 TEST_CASE_FIXTURE(two_engines, "each mistake in an address has its own error") {
   CHECK(ended(connect(*near, "127.0.0.1:7")) == errc::bad_address);
-  CHECK(ended(connect(*near, "pigeon://127.0.0.1:7")) == errc::unknown_transport);
+  CHECK(ended(connect(*near, "pigeon://localhost:7")) == errc::unknown_transport);
   CHECK(listen_error(*near, "tcp://127.0.0.1:99999") == errc::bad_address);
   CHECK(listen_error(*near, port.address()) == errc::address_in_use);
 }

@@ -20,6 +20,16 @@ bool is_host_name(std::string_view host) {
          host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-._") == std::string::npos;
 }
 
+// libfabric would read an empty name, or one with a caret, as leave to choose for itself.
+bool is_known_scheme(std::string_view scheme) {
+  if (!scheme.starts_with(address::provider_prefix)) {
+    return scheme == "tcp" || scheme == "udp" || scheme == "shm";
+  }
+  const std::string_view name = scheme.substr(address::provider_prefix.size());
+  return !name.empty() && !name.starts_with(';') &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-;") == std::string::npos;
+}
+
 bool is_endpoint_name(std::string_view digits) {
   return digits.size() % 2 == 0 && digits.size() <= address::longest_endpoint_name_digits &&
          digits.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos;
@@ -38,6 +48,9 @@ address address::parse(std::string_view text) {
   address result;
   result.scheme = lower_case(rest.substr(0, scheme_end));
   rest.remove_prefix(scheme_end + 3);
+  if (!is_known_scheme(result.scheme)) {
+    throw std::system_error{errc::unknown_transport, quoted(result.scheme)};
+  }
   if (rest.ends_with('/')) rest.remove_suffix(1);
 
   if (result.is_named()) {

@@ -15,20 +15,10 @@
 namespace weft::transport {
 namespace {
 
-// libfabric would read an empty name, or one with a caret, as leave to choose for itself.
-bool is_provider_name(std::string_view name) {
-  return !name.empty() && !name.starts_with(';') &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-;") == std::string::npos;
-}
-
 fabric::owned_info provider_for(const first_use& first) {
   const std::string& scheme = first.where.scheme;
   if (scheme == "tcp") return fabric::find_tcp_provider();
-  if (scheme.starts_with(address::provider_prefix)) {
-    const std::string name = scheme.substr(address::provider_prefix.size());
-    if (is_provider_name(name)) return fabric::find_provider(name, first);
-  }
-  throw std::system_error{errc::unknown_transport, quoted(scheme)};
+  return fabric::find_provider(scheme.substr(address::provider_prefix.size()), first);
 }
 
 std::string_view name_of(fi_ep_type type) noexcept {

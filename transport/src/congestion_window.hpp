@@ -8,14 +8,16 @@ namespace weft::transport {
 
 /// How many packets may be on a lossy path at once: doubled each round trip until the first loss,
 /// then raised by one each round trip and cut by three tenths at each loss, so that flows that
-/// share a bottleneck converge on equal shares.
+/// share a bottleneck converge on equal shares. Once it is a fair size, it does not grow into a
+/// queue.
 class congestion_window {
  public:
   [[nodiscard]] std::size_t packets() const noexcept { return packets_; }
 
   /// `in_flight` is from before the acknowledgement. An unused window proves nothing.
-  void on_acknowledged(std::uint64_t transmission, std::size_t in_flight) noexcept {
+  void on_acknowledged(std::uint64_t transmission, std::size_t in_flight, bool queueing) noexcept {
     if (transmission < cut_at_ || 2 * in_flight < packets_) return;
+    if (queueing && packets_ >= fair_size) return;
     if (packets_ < threshold_ || ++acknowledged_ >= packets_) {
       ++packets_;
       acknowledged_ = 0;
@@ -31,8 +33,9 @@ class congestion_window {
   }
 
  private:
-  static constexpr std::size_t initial = 16;  // The largest message that is always eager fits.
-  static constexpr std::size_t smallest = 4;  // Enough for a loss to show as a gap.
+  static constexpr std::size_t initial = 16;    // The largest message that is always eager fits.
+  static constexpr std::size_t smallest = 4;    // Enough for a loss to show as a gap.
+  static constexpr std::size_t fair_size = 48;  // A whole batch of datagrams fits.
 
   std::size_t packets_ = initial;
   std::size_t threshold_ = SIZE_MAX;

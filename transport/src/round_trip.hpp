@@ -28,6 +28,13 @@ class round_trip {
   }
   [[nodiscard]] duration least() const noexcept { return least_; }
 
+  /// Whether the last packet spent longer in queues than on its way, and longer than a busy loop
+  /// can take to get to it.
+  [[nodiscard]] bool shows_a_queue() const noexcept {
+    return latest_ - std::min(latest_, least_) >
+           std::max<duration>(least_, std::chrono::microseconds{250});
+  }
+
   /// A packet that a later one has overtaken is lost once it is this old.
   [[nodiscard]] duration reordering_limit() const noexcept {
     return std::max(smoothed_, latest_) * 9 / 8;

@@ -101,7 +101,7 @@ void send_queue::learn_from(const fragment_list& acknowledged, std::size_t was_i
                             instant now) noexcept {
   const fragment* newest = nullptr;
   for (const fragment& arrived : acknowledged) {
-    window_.on_acknowledged(arrived.transmission_index, was_in_flight);
+    window_.on_acknowledged(arrived.transmission_index, was_in_flight, timing_.shows_a_queue());
     // An answer that comes sooner than any round trip is to an earlier copy.
     if (arrived.transmissions > 1 && now - arrived.time < timing_.least()) continue;
     if (arrived.transmission_index > newest_arrival_) {
@@ -138,8 +138,9 @@ instant send_queue::deadline() const noexcept {
   const fragment& oldest = *in_flight_.front();
   if (oldest.transmission_index < newest_arrival_) return oldest.time + timing_.reordering_limit();
   const duration wait = timing_.overdue() + 2 * lossy_acknowledgement_delay;
-  const duration backed_off = std::min(wait * (duration::rep{1} << backoff_), longest_backoff_);
-  return in_flight_.back()->time + std::max(wait, backed_off);
+  // A loop that was stalled measures long round trips. A needless repeat is only one packet.
+  const duration longest = std::max(longest_backoff_, 2 * std::min(timing_.least(), wait));
+  return in_flight_.back()->time + std::min(wait * (duration::rep{1} << backoff_), longest);
 }
 
 // Silence may mean loss or a busy peer, so only one packet goes again. At first it is the newest:

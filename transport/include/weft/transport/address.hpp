@@ -13,7 +13,7 @@ struct address {
   static constexpr std::size_t longest_endpoint_name_digits = 112;
 
   /// Accepts any letter case, surrounding white space and a trailing slash. Throws
-  /// `std::system_error` with `errc::bad_address`.
+  /// `std::system_error` with `errc::bad_address` or `errc::unknown_transport`.
   [[nodiscard]] static address parse(std::string_view text);
 
   [[nodiscard]] std::string to_string() const;
