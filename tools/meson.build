@@ -17,6 +17,11 @@ weft_tool = executable(
   dependencies: [engine_dep, dependency('CLI11')],
   install: true,
 )
+
+# Meson builds whatever a benchmark needs by default, which an install should not wait for.
+if not get_option('tests')
+  subdir_done()
+endif
 subdir('benchmarks/corners')
 subdir('benchmarks/regions')
 subdir('benchmarks/serial')
