@@ -33,7 +33,7 @@ struct seat {
   std::atomic<life> condemned;  ///< The last that is to kill itself right after a flush.
   std::atomic<life> killed;     ///< Set just before the signal.
   std::atomic<bool> idle;       ///< It has seen the lull, and has only lasting connections left.
-  std::atomic<std::size_t> heap_bytes;  ///< In use, when it was last idle.
+  std::atomic<std::size_t> heap_bytes;  ///< In use outside the pools, when it was last idle.
   std::array<std::array<char, 128>, carriers.size()> addresses{};
 
   /// For the connections that it dials. They are taken in turn, so each rests before its next use.

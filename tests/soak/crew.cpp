@@ -81,7 +81,7 @@ footprint crew::measure(std::size_t seat_index) const {
   sizes >> mapped_pages >> resident_pages;
   const auto descriptors = std::distance(std::filesystem::directory_iterator{process / "fd"}, {});
   return {resident_pages * static_cast<std::size_t>(getpagesize()),
-          static_cast<std::size_t>(descriptors)};
+          shared_.seats[seat_index].heap_bytes, static_cast<std::size_t>(descriptors)};
 }
 
 }  // namespace weft::soak

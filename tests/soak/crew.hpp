@@ -13,6 +13,7 @@ namespace weft::soak {
 /// What a process holds.
 struct footprint {
   std::size_t resident_bytes = 0;
+  std::size_t heap_bytes = 0;  ///< Without the fragment pools, so far steadier.
   std::size_t descriptors = 0;
 };
 

@@ -19,7 +19,8 @@ using namespace std::chrono_literals;
 using std::chrono::steady_clock;
 
 // Beyond a resident's descriptors after the first round, and its most memory while it warmed up.
-constexpr footprint allowed_growth{.resident_bytes = 12 * test::mib, .descriptors = 2};
+constexpr footprint allowed_growth{
+    .resident_bytes = 16 * test::mib, .heap_bytes = 4 * test::mib, .descriptors = 2};
 // An engine's cache of blocks is full by then.
 constexpr std::uint64_t warm_up_messages = 60'000;
 constexpr int most_extra_rounds = 10;
@@ -104,11 +105,15 @@ class supervisor {
       const footprint now = workers_.measure(index);
       fmt::print(" | {:5.1f} MiB resident {:5.1f} heap {:3} descriptors",
                  static_cast<double>(now.resident_bytes) / test::mib,
-                 static_cast<double>(shared_.seats[index].heap_bytes) / test::mib, now.descriptors);
+                 static_cast<double>(now.heap_bytes) / test::mib, now.descriptors);
       footprint& usual = usual_[index];
       if (rounds_ == 0) usual.descriptors = now.descriptors;
-      if (warming_up) usual.resident_bytes = std::max(usual.resident_bytes, now.resident_bytes);
+      if (warming_up) {
+        usual.resident_bytes = std::max(usual.resident_bytes, now.resident_bytes);
+        usual.heap_bytes = std::max(usual.heap_bytes, now.heap_bytes);
+      }
       grew = grew || now.resident_bytes > usual.resident_bytes + allowed_growth.resident_bytes ||
+             now.heap_bytes > usual.heap_bytes + allowed_growth.heap_bytes ||
              now.descriptors > usual.descriptors + allowed_growth.descriptors;
     }
     fmt::print("{}\n", warming_up ? " | caches still filling" : "");

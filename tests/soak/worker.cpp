@@ -82,7 +82,7 @@ class worker {
     if (idle) {
       static_cast<void>(malloc_trim(0));  // What the allocator keeps for later is not in use.
       const struct mallinfo2 heap = mallinfo2();  // NOLINT(concurrency-mt-unsafe): one thread
-      place_.heap_bytes = heap.uordblks + heap.hblkhd;
+      place_.heap_bytes = heap.uordblks + heap.hblkhd - home_.local.counters().pool_bytes;
     }
     place_.idle = idle;
   }
