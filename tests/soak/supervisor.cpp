@@ -22,7 +22,7 @@ using std::chrono::steady_clock;
 constexpr footprint allowed_growth{
     .resident_bytes = 16 * test::mib, .heap_bytes = 4 * test::mib, .descriptors = 2};
 // An engine's cache of blocks is full by then.
-constexpr std::uint64_t warm_up_messages = 60'000;
+constexpr std::uint64_t warm_up_messages = 200'000;
 constexpr int most_extra_rounds = 10;
 
 class supervisor {
