@@ -38,6 +38,7 @@ def run_once(build: Build, name: str, case: Case, results: Results) -> float | N
     if done.returncode != 0 or not lines:
         print(f"failed with status {done.returncode}: {shlex.join(command)}:",
               repr(done.stderr.strip()[-200:]), file=sys.stderr)
+        results.failed_runs += 1
         return None
     report = json.loads(lines[-1])
     if name != WEFT:

@@ -65,6 +65,7 @@ class Results:
     loss: float  # percent of UDP datagrams
     seconds: float
     repeats: int
+    failed_runs: int = 0  # each may have cost a peer its best figure
     libraries: dict[str, str] = field(default_factory=dict)  # as each peer named itself
     cells: list[Cell] = field(default_factory=list)
 

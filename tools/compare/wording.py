@@ -50,7 +50,7 @@ def summary(results: Results) -> str:
     text = f"Geometric mean lead {ratio(mean_lead(results.cells))} over {counted} cells ({each})"
     if has_tuned_peers(results.cells):
         text += f"; {ratio(mean_lead(results.cells, tuned=True))} counting the hand-tuned peers"
-    return text + "."
+    return text + (f". Failed runs: {results.failed_runs}." if results.failed_runs else ".")
 
 
 def method(results: Results) -> str:
