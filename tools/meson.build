@@ -18,6 +18,8 @@ weft_tool = executable(
   install: true,
 )
 
+subdir('compare')
+
 # Meson builds whatever a benchmark needs by default, which an install should not wait for.
 if not get_option('tests')
   subdir_done()
@@ -26,4 +28,3 @@ subdir('benchmarks/corners')
 subdir('benchmarks/regions')
 subdir('benchmarks/serial')
 subdir('benchmarks/calls')
-subdir('compare')

@@ -26,6 +26,8 @@ if newest != ''
   endforeach
 endif
 
+pinning = static_library('pinning', '../common/child_process.cpp', dependencies: [fmt, transport_dep])
+
 compared_programs = []
 foreach name, parts : programs
   compared_programs += executable(
@@ -34,6 +36,7 @@ foreach name, parts : programs
     cpp_args: '-DOMPI_SKIP_MPICXX',
     include_directories: '..',
     dependencies: [parts[1], fmt, transport_dep],
+    link_with: pinning,
     override_options: ['optimization=2', 'unity=off'],
   )
 endforeach

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "pinning.hpp"
+#include "common/child_process.hpp"
 #include "workload.hpp"
 
 namespace weft::compare {

@@ -14,7 +14,7 @@
 
 #include <weft/transport/descriptor.hpp>
 
-#include "pinning.hpp"
+#include "common/child_process.hpp"
 
 namespace weft::compare {
 
