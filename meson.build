@@ -34,10 +34,11 @@ asio = declare_dependency(compile_args: asio_args, dependencies: dependency('thr
 dl = dependency('dl')
 fmt = dependency('fmt', version: '>= 9')
 sodium = dependency('libsodium')
-# libfabric is loaded on first use, and xxHash is inlined.
+# libfabric and PMIx are loaded on first use, and xxHash is inlined.
 libfabric_headers = dependency('libfabric', version: '>= 1.17').partial_dependency(
   compile_args: true,
 )
+pmix = dependency('pmix', version: '>= 3', required: get_option('pmix'), include_type: 'system')
 xxhash_headers = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
 
 # A subproject does not get those defaults, and the speed of these libraries depends on them.

@@ -1,5 +1,6 @@
 weft_tool = executable(
   'weft',
+  'cli/alltoall.cpp',
   'cli/chart.cpp',
   'cli/client.cpp',
   'cli/dump_file.cpp',

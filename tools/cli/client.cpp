@@ -1,6 +1,5 @@
 #include "client.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <exception>
 
@@ -49,8 +48,7 @@ asio::awaitable<measurement> measure_size(engine& running, peer server, const se
     result.retransmits = server.counters().retransmits - retransmits_before + theirs.retransmits;
 
     if (result.seconds >= chosen.seconds) co_return result;
-    const double growth = std::clamp(1.2 * chosen.seconds / result.seconds, 1.5, 16.0);
-    rounds = static_cast<std::uint64_t>(static_cast<double>(rounds) * growth);
+    rounds = longer_batch(rounds, result.seconds, chosen.seconds);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "alltoall.hpp"
 #include "client.hpp"
 #include "dump_file.hpp"
 #include "failure.hpp"
@@ -23,6 +24,7 @@ std::string random_secret() {
 void run(settings& chosen) {
   if (chosen.action == command::info) return print_info();
   if (chosen.action == command::dump) return dump_file(chosen.file);
+  if (chosen.kind == workload::alltoall) return alltoall(chosen);
 
   std::optional<second_process> server;
   if (chosen.action == command::measure && !chosen.address) {

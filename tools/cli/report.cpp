@@ -33,6 +33,7 @@ std::vector<figure_column> columns_of(const settings& chosen, const measurement&
   add("messages", result.messages);
   add("seconds", fmt::format("{:.9f}", result.seconds));
   add("retransmits", result.retransmits);
+  if (chosen.kind == workload::alltoall) add("ranks", result.ranks);
   if (chosen.kind == workload::call) {
     add("calls", result.messages / 2);
     add("in_flight", chosen.in_flight);

@@ -14,6 +14,7 @@ struct measurement {
   double seconds = 0;
   std::uint64_t retransmits = 0;  ///< Of both sides.
   histogram latencies{};          ///< One-way times, or those of whole calls.
+  std::size_t ranks = 0;          ///< Of an `alltoall`.
 };
 
 void print_heading(const settings& chosen);

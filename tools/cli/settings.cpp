@@ -156,6 +156,19 @@ CLI::App& add_measurement(CLI::App& app, settings& chosen, workload kind, const 
   return sub;
 }
 
+void add_alltoall(CLI::App& app, settings& chosen) {
+  CLI::App& sub = add_measurement(app, chosen, workload::alltoall,
+                                  "Time a shuffle between the ranks of mpirun or srun");
+  for (const char* launchers_part : {"--connect", "--pin", "--allow-unauthenticated"}) {
+    sub.remove_option(sub.get_option(launchers_part));
+  }
+  sub.get_option("--transport")->description("Between ranks that share no ring (tcp)");
+  sub.add_option("--interface", chosen.job.interface, "For that transport (the default route's)")
+      ->option_text("NAME|SUBNET");
+  sub.add_flag_callback(
+      "--no-ring", [&chosen] { chosen.job.use_ring = false; }, "Use it within a host too");
+}
+
 }  // namespace
 
 std::optional<settings> parse_command_line(int argc, char** argv, exit_status& status) {
@@ -181,6 +194,8 @@ std::optional<settings> parse_command_line(int argc, char** argv, exit_status& s
         ->option_text("N")
         ->transform(byte_count());
   }
+
+  add_alltoall(app, chosen);
 
   CLI::App& serve = *app.add_subcommand("serve", "Serve any number of those clients");
   serve.callback([&chosen] { chosen.action = command::serve; });

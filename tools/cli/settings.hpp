@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <weft/job.hpp>
 #include <weft/options.hpp>
 
 #include "workload.hpp"
@@ -25,6 +26,7 @@ struct settings {
 
   std::optional<std::string> address;  ///< With none to connect to, a second process is started.
   std::string transport = "tcp";
+  join_options job;  ///< But for its transport.
   std::vector<std::size_t> sizes{8, 64, 1 << 10, 16 << 10, 256 << 10, 4 << 20};
   std::uint64_t in_flight = 1;   ///< Calls.
   std::size_t extent_bytes = 0;  ///< Of reads and writes. Zero is the whole message.

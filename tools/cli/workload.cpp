@@ -27,7 +27,7 @@ constexpr std::size_t page = 4096;
 }  // namespace
 
 std::string_view name_of(workload kind) noexcept {
-  constexpr std::array names{"pingpong", "stream", "stream", "call", "read", "write"};
+  constexpr std::array names{"pingpong", "stream", "stream", "call", "read", "write", "alltoall"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -17,11 +17,19 @@
 
 namespace weft::tool {
 
-enum class workload : std::uint8_t { pingpong, stream, awaited_stream, call, read, write };
+enum class workload : std::uint8_t {
+  pingpong,
+  stream,
+  awaited_stream,
+  call,
+  read,
+  write,
+  alltoall
+};
 
 /// Nothing unless the workload is one-sided.
 [[nodiscard]] inline std::optional<access> access_of(workload kind) noexcept {
-  if (kind < workload::read) return std::nullopt;
+  if (kind != workload::read && kind != workload::write) return std::nullopt;
   return kind == workload::read ? access::read : access::write;
 }
 

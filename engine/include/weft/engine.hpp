@@ -14,6 +14,9 @@
 #include <weft/region.hpp>
 
 namespace weft {
+namespace detail {
+class join_operation;
+}  // namespace detail
 
 /// Moves messages from a coroutine on the application's executor, which must run one handler at a
 /// time: an `io_context` with one thread, or a strand. It starts no thread.
@@ -62,6 +65,9 @@ class WEFT_EXPORT engine : public receiver {
   [[nodiscard]] leak_report leaks(std::size_t limit = SIZE_MAX) const;
 
   [[nodiscard]] engine_counters counters() const;
+
+ private:
+  friend class detail::join_operation;
 };
 
 }  // namespace weft

@@ -11,6 +11,7 @@
 #include <weft/engine.hpp>
 #include <weft/error.hpp>
 #include <weft/info.hpp>
+#include <weft/job.hpp>
 #include <weft/listener.hpp>
 #include <weft/match.hpp>
 #include <weft/message.hpp>

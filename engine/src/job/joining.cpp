@@ -1,0 +1,260 @@
+#include "joining.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <fmt/format.h>
+#include <sodium.h>
+
+#include <weft/error.hpp>
+#include <weft/transport/catalogue.hpp>
+#include <weft/transport/typed_text.hpp>
+
+#include "../calls/completion.hpp"
+#include "../core.hpp"
+#include "interfaces.hpp"
+#include "join_error.hpp"
+#include "launcher.hpp"
+
+namespace weft::detail {
+namespace {
+
+// The first character of what a rank says in a round.
+constexpr char going_on = '+';
+constexpr char giving_up = '!';
+
+constexpr std::size_t secret_digits = 64;
+constexpr const char* all_reached = "near";
+
+std::string fresh_secret() {
+  std::array<unsigned char, secret_digits / 2> bytes{};
+  randombytes_buf(bytes.data(), bytes.size());
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+std::error_code as_join_error(const std::system_error& failure) {
+  if (failure.code().default_error_condition().category() == join_category()) return failure.code();
+  return join_error(join_errc::unreachable, failure.what());
+}
+
+// Whether the two ranks may yet meet on another transport.
+bool ring_is_out_of_reach(std::error_code why) {
+  return why == errc::connection_refused || why == errc::other_user ||
+         why == errc::shared_memory_exhausted || why == std::errc::permission_denied;
+}
+
+// Loads libfabric, which takes long. True if the transport's addresses have no host and port.
+bool prepare_transport(const std::string& scheme) {
+  if (!scheme.starts_with(transport::address::provider_prefix)) {
+    if (scheme == "tcp") static_cast<void>(transport::libfabric_version());
+    return false;
+  }
+  return std::ranges::any_of(transport::survey(), [&](const transport::availability& each) {
+    return each.scheme == scheme && each.named;
+  });
+}
+
+}  // namespace
+
+joining::joining(join_operation& join)
+    : join_{&join},
+      engine_{join.target},
+      chosen_{std::move(join.chosen)},
+      mesh_{std::make_shared<mesh>(engine_, static_cast<mesh::observer&>(*this))} {}
+
+// `then` gets what `work` returns, on the engine's executor. If either throws, the join ends.
+template <class Work, class Then>
+void joining::off_the_loop(Work work, Then then) {
+  const auto sequel = [waiting = weak_from_this(), then](auto result, std::error_code error) {
+    const auto self = waiting.lock();
+    if (!self) return;
+    core& home = core::of(self->engine_);
+    const auto lock = home.lock();
+    if (self->join_ == nullptr) return;
+    home.enter();
+    if (self->join_ == nullptr) return;  // It was cancelled from another thread.
+    try {
+      error ? self->end(error) : then(std::move(result));
+    } catch (const std::system_error& failure) {
+      self->end(as_join_error(failure));
+    }
+  };
+  errand_.emplace(core::of(engine_).executor, [work, sequel](const std::stop_token& leaving) {
+    decltype(work(leaving)) result{};
+    std::error_code error;
+    try {
+      result = work(leaving);
+    } catch (const std::system_error& failure) {
+      error = as_join_error(failure);
+    }
+    return [sequel, result = std::move(result), error] { sequel(result, error); };
+  });
+}
+
+// For what can fail on this rank alone. The others are told, so that they need not time out.
+template <class Action>
+void joining::attempt(Action action) try {
+  action();
+} catch (const std::system_error& failure) {
+  own_failure_ = as_join_error(failure);
+}
+
+void joining::begin() try {
+  attempt([this] { check_options(); });
+  if (!has_launcher()) {
+    mesh_->place(0, 1);
+    return end(own_failure_);
+  }
+  launcher_turn::take();
+  // The engine's own time may be old, and a year is as good as for ever.
+  const auto patience = std::min<transport::duration>(chosen_.timeout, std::chrono::years{1});
+  core::of(engine_).shared.timers.expire_by(deadline_, std::chrono::steady_clock::now() + patience);
+  offer_ring();
+} catch (const std::system_error& failure) {
+  end(as_join_error(failure));
+}
+
+// Even what a job on one host does not use, so that a mistake shows on the first small run.
+void joining::check_options() {
+  if (chosen_.timeout <= std::chrono::nanoseconds::zero()) {
+    throw std::system_error{
+        join_error(join_errc::bad_option, "the join's timeout is not positive")};
+  }
+  std::string& scheme = local_.scheme;
+  scheme = transport::lower_case(transport::trimmed(chosen_.transport));
+  if (scheme.ends_with("://")) scheme.resize(scheme.size() - 3);
+  constexpr std::string_view provider = transport::address::provider_prefix;
+  if (scheme != "tcp" && scheme != "udp" && scheme != "shm" &&
+      (!scheme.starts_with(provider) || scheme == provider)) {
+    throw std::system_error{join_error(
+        join_errc::bad_option, fmt::format("the transport {} is not tcp, udp, shm or ofi+PROVIDER",
+                                           transport::quoted(chosen_.transport)))};
+  }
+  if (scheme == "shm" && !chosen_.use_ring) {
+    throw std::system_error{
+        join_error(join_errc::bad_option, "the transport shm is the ring, which is turned off")};
+  }
+  if (transport::trimmed(chosen_.interface).empty()) return;
+  local_.host = named_address(chosen_.interface, local_addresses()).to_string();
+}
+
+void joining::offer_ring() {
+  local_.secret = fresh_secret();
+  std::string ring;
+  attempt([&] {
+    if (own_failure_ || !chosen_.use_ring) return;
+    ring = mesh_->listen({.scheme = "shm", .host = {}, .secret = local_.secret});
+  });
+  exchange(local_.secret + ring, &joining::dial_rings);
+}
+
+void joining::dial_rings(const pmix::gathered& round) {
+  mesh_->place(round.own_rank, round.texts.size());
+  std::vector<mesh::destination> rings;
+  for (std::size_t rank = 0; rank < round.own_rank; ++rank) {
+    const std::string secret = round.texts[rank].substr(0, secret_digits);
+    const std::string ring = round.texts[rank].substr(secret.size());
+    (chosen_.use_ring && !ring.empty() ? rings : distant_).push_back({rank, ring, secret});
+  }
+  mesh_->dial(std::move(rings));
+}
+
+void joining::on_dialled(std::vector<mesh::destination> failed) try {
+  const bool were_rings = !std::exchange(rings_tried_, true);
+  for (mesh::destination& each : failed) {
+    if (were_rings && ring_is_out_of_reach(each.error) && local_.scheme != "shm") {
+      distant_.push_back(std::move(each));
+    } else if (!own_failure_) {
+      own_failure_ = join_error(join_errc::unreachable,
+                                fmt::format("rank {} cannot be reached at {}: {}", each.rank,
+                                            transport::quoted(each.address), each.error.message()));
+    }
+  }
+  if (!were_rings) return exchange({}, &joining::await_higher_ranks);
+  exchange(distant_.empty() ? all_reached : "", &joining::choose_transport);
+} catch (const std::system_error& failure) {
+  end(as_join_error(failure));
+}
+
+void joining::choose_transport(const pmix::gathered& round) {
+  if (std::ranges::count(round.texts, all_reached) == std::ssize(round.texts)) {
+    return await_higher_ranks(round);
+  }
+  off_the_loop([scheme = local_.scheme](const auto&) { return prepare_transport(scheme); },
+               [this](bool named) { offer_transport(named); });
+}
+
+void joining::offer_transport(bool named) {
+  std::string bound;
+  attempt([&] {
+    local_.names_endpoint = named;
+    if (local_.is_named()) {
+      local_.host.clear();
+    } else if (local_.host.empty()) {
+      local_.host = default_address(default_route_interface(), local_addresses()).to_string();
+    }
+    bound = mesh_->listen(local_);
+  });
+  exchange(bound, &joining::dial_transport);
+}
+
+void joining::dial_transport(const pmix::gathered& round) {
+  std::ranges::sort(distant_, {}, &mesh::destination::rank);
+  for (mesh::destination& each : distant_) each.address = round.texts[each.rank];
+  mesh_->dial(std::move(distant_));
+}
+
+void joining::await_higher_ranks(const pmix::gathered& /*round*/) {
+  all_have_dialled_ = true;
+  launcher_turn::give_back();
+  on_higher_rank_connected();
+}
+
+void joining::on_higher_rank_connected() {
+  if (all_have_dialled_ && mesh_->complete()) end({});
+}
+
+void joining::exchange(const std::string& text, step next) {
+  const std::string said = own_failure_ ? giving_up + own_failure_.message() : going_on + text;
+  off_the_loop([said](const std::stop_token& leaving) { return pmix::all_gather(said, leaving); },
+               [this, next](pmix::gathered round) { on_exchanged(std::move(round), next); });
+}
+
+void joining::on_exchanged(pmix::gathered round, step next) {
+  for (std::size_t rank = 0; rank < round.texts.size(); ++rank) {
+    std::string& text = round.texts[rank];
+    const bool goes_on = text.starts_with(going_on);
+    text.erase(0, 1);
+    if (goes_on) continue;
+    launcher_turn::give_back();  // Every rank ends with this round.
+    std::ranges::replace_if(text, [](char each) { return each < ' ' || each > '~'; }, '?');
+    return end(
+        join_error(join_errc::rank_failed, fmt::format("rank {} failed to join: {}", rank, text)));
+  }
+  (this->*next)(round);
+}
+
+void joining::on_timeout() {
+  end(join_error(join_errc::timed_out,
+                 fmt::format("the job was not whole after {:g} s: some rank has died, is stuck, or "
+                             "has not called weft::async_join",
+                             std::chrono::duration<double>{chosen_.timeout}.count())));
+}
+
+void joining::end(std::error_code error) {
+  join_operation& ended = *join_;
+  if (own_failure_) error = own_failure_;
+  if (!error) ended.joined = mesh_->result();
+  stop();
+  complete_layered(ended, error);
+}
+
+void joining::stop() {
+  join_ = nullptr;
+  deadline_.cancel();
+  errand_.reset();
+  mesh_->stop();
+}
+
+}  // namespace weft::detail
