@@ -21,7 +21,9 @@ using std::chrono::steady_clock;
 // Beyond a resident's descriptors after the first round, and its most memory while it warmed up.
 constexpr footprint allowed_growth{
     .resident_bytes = 16 * test::mib, .heap_bytes = 4 * test::mib, .descriptors = 2};
-// An engine's cache of blocks is full by then.
+// What an engine holds once its 64 MiB cache of blocks is full, which a rare burst may bring about
+// long after the warm-up.
+constexpr std::size_t full_heap_bytes = 70 * test::mib;
 constexpr std::uint64_t warm_up_messages = 200'000;
 constexpr int most_extra_rounds = 10;
 
@@ -110,7 +112,7 @@ class supervisor {
       if (rounds_ == 0) usual.descriptors = now.descriptors;
       if (warming_up) {
         usual.resident_bytes = std::max(usual.resident_bytes, now.resident_bytes);
-        usual.heap_bytes = std::max(usual.heap_bytes, now.heap_bytes);
+        usual.heap_bytes = std::max({usual.heap_bytes, now.heap_bytes, full_heap_bytes});
       }
       grew = grew || now.resident_bytes > usual.resident_bytes + allowed_growth.resident_bytes ||
              now.heap_bytes > usual.heap_bytes + allowed_growth.heap_bytes ||
