@@ -1,5 +1,6 @@
 weft_tool = executable(
   'weft',
+  'cli/alltoall.cpp',
   'cli/chart.cpp',
   'cli/client.cpp',
   'cli/dump_file.cpp',
@@ -17,6 +18,13 @@ weft_tool = executable(
   dependencies: [engine_dep, dependency('CLI11')],
   install: true,
 )
+
+subdir('compare')
+
+# Meson builds whatever a benchmark needs by default, which an install should not wait for.
+if not get_option('tests')
+  subdir_done()
+endif
 subdir('benchmarks/corners')
 subdir('benchmarks/regions')
 subdir('benchmarks/serial')
