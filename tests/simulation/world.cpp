@@ -23,7 +23,7 @@ node::~node() {
 
 listener node::listen(std::uint16_t port) {
   core_->enter();
-  const auto opened = core_->listen({"sim", "127.0.0.1", port});
+  const auto opened = core_->listen({"udp", "127.0.0.1", port});
   return {{lease_}, opened, opened->bound().to_string()};
 }
 
