@@ -144,24 +144,23 @@ bool frame_reader::at_message() const noexcept {
          serial::load<frame_type>(rest_.data()) == frame_type::message;
 }
 
-bool frame_reader::take_in_place(inbound_lane& lane, match wanted, const buffer_list& space,
-                                 std::uint64_t& tag, std::size_t& size) {
+bool frame_reader::take_in_place(inbound_lane& lane, match wanted, std::size_t most_bytes,
+                                 std::uint64_t& tag, std::span<const std::byte>& bytes) {
   if (!at_message()) return false;
   message_frame frame{};
   const std::byte* const payload = serial::decode(rest_.data() + sizeof(frame_type), frame);
   const std::size_t length = frame_bytes<message_frame> + frame.size;
-  if (frame.channel != lane.channel || !wanted.accepts(frame.tag) || frame.size > space.size ||
+  if (frame.channel != lane.channel || !wanted.accepts(frame.tag) || frame.size > most_bytes ||
       length > rest_.size() || !lane.window.covers(cost_of(frame.size)) ||
       !lane.void_offers.empty() || lane.wanted_by_a_receive(frame.tag)) {
     return false;
   }
   tag = frame.tag;
-  size = frame.size;
+  bytes = {payload, frame.size};
   rest_ = rest_.subspan(length);
   progressed_ = true;
   lane.window.spend(cost_of(frame.size));
   home_.count_received(frame.size);
-  scatter(space, {payload, frame.size});
   lane.top_up();
   return true;
 }

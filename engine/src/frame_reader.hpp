@@ -39,10 +39,11 @@ class frame_reader : public memory::list_hook<> {
     rest_ = {};
   }
 
-  /// If the very next frame is a whole message for `lane` that matches, fits and that no waiting
-  /// receive wants, copies it into `space` and sets `tag` and `size`. No stored message may match.
-  [[nodiscard]] bool take_in_place(inbound_lane& lane, match wanted, const buffer_list& space,
-                                   std::uint64_t& tag, std::size_t& size);
+  /// If the very next frame is a whole message for `lane` that matches, has at most `most_bytes`
+  /// and that no waiting receive wants, consumes it and sets `tag`. Its `bytes` stay where they are
+  /// until the next reading. No stored message may match.
+  [[nodiscard]] bool take_in_place(inbound_lane& lane, match wanted, std::size_t most_bytes,
+                                   std::uint64_t& tag, std::span<const std::byte>& bytes);
   /// Reads one frame, unless it is the start of a long message that a receive for `wanted` on
   /// `lane` could take with one copy. False if it read none.
   [[nodiscard]] bool read_one(const inbound_lane& lane, match wanted);

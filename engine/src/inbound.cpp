@@ -227,7 +227,7 @@ verdict inbound::on_spare(const spare_frame& frame) {
   if (waiting.state == form::offered) return accept(waiting, receive);
 
   if (owning) {
-    receive.owned = {{&waiting, {&engine.blocks, block_bytes(waiting)}}, waiting.payload()};
+    receive.owned = {{&waiting, {&engine, block_bytes(waiting)}}, waiting.payload()};
     retire(waiting);
   } else {
     scatter(receive.bytes, waiting.payload());
@@ -258,10 +258,7 @@ bool inbound::accept(waiting_message& offered, receive_operation& receive) {
   core& engine = home_.engine();
   if (receive.kind == mode::owning) {
     try {
-      void* block = engine.blocks.take(offered.size);
-      receive.owned = {{block, {&engine.blocks, offered.size}},
-                       {static_cast<std::byte*>(block), offered.size}};
-      receive.bytes = list_of(receive.owned.bytes);
+      receive.own(offered.size);
     } catch (const std::bad_alloc&) {
       engine.complete(receive, std::make_error_code(std::errc::not_enough_memory));
       return false;

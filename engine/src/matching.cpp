@@ -58,7 +58,12 @@ struct attempt {
 
   connection* read(connection& source, inbound_lane& lane) const {
     for (int frames = 0; frames < most_frames_per_try && source.reader.fill(); ++frames) {
-      if (source.reader.take_in_place(lane, wanted, space, got.tag, got.size)) return &source;
+      if (std::span<const std::byte> bytes;
+          source.reader.take_in_place(lane, wanted, space.size, got.tag, bytes)) {
+        got.size = bytes.size();
+        scatter(space, bytes);
+        return &source;
+      }
       if (!source.reader.read_one(lane, wanted)) break;
       waiting_message* last = lane.own.messages.oldest_first().back();
       if (last != nullptr && wanted.accepts(last->tag))
@@ -100,12 +105,6 @@ frame_reader* reader_for(const handle& target) noexcept {
   return bound != nullptr ? &bound->reader : core::of(target).readers.first();
 }
 
-// The same, as the receive starts.
-frame_reader* reader_to_serve(const handle& target, match wanted) {
-  connection* bound = target.held->leased;
-  return bound != nullptr ? &bound->reader : core::of(target).readers.serve(target.channel, wanted);
-}
-
 waiting_message* oldest_stored(const handle& target, match wanted) {
   connection* bound = target.held->leased;
   return bound != nullptr ? bound->in.lane(target.channel).own.oldest_matching(wanted)
@@ -114,27 +113,42 @@ waiting_message* oldest_stored(const handle& target, match wanted) {
 
 // The usual case under load: nothing is stored, and the message is the one that a reader is at.
 // Returns its connection, or null.
-connection* take_in_place(frame_reader* reader, const handle& target, match wanted,
-                          const buffer_list& space, std::uint64_t& tag, std::size_t& size) {
+connection* take_in_place(const handle& target, match wanted, std::size_t most_bytes,
+                          std::uint64_t& tag, std::span<const std::byte>& bytes) {
+  connection* bound = target.held->leased;
+  frame_reader* reader =
+      bound != nullptr ? &bound->reader : core::of(target).readers.serve(target.channel, wanted);
   if (reader == nullptr || !reader->has_input()) return nullptr;
   inbound_lane& lane = reader->home().in.lane(target.channel);
   const bool none_stored =
-      target.held->leased != nullptr ? lane.own.messages.empty() : lane.shared.messages.empty();
-  return none_stored && reader->fill() && reader->take_in_place(lane, wanted, space, tag, size)
+      bound != nullptr ? lane.own.messages.empty() : lane.shared.messages.empty();
+  return none_stored && reader->fill() &&
+                 reader->take_in_place(lane, wanted, most_bytes, tag, bytes)
              ? &reader->home()
              : nullptr;
 }
 
 bool take_in_place(receive_operation& receive) {
-  // A typed receive has room for a small message.
-  const bool has_space =
-      receive.kind == receive_operation::mode::into_buffer || receive.bytes.size > 0;
-  frame_reader* reader = reader_to_serve(receive.target, receive.wanted());
-  connection* found = has_space ? take_in_place(reader, receive.target, receive.wanted(),
-                                                receive.bytes, receive.arrived_tag, receive.size)
-                                : nullptr;
-  if (found != nullptr && receive.target.held->leased == nullptr) receive.source = found->lease();
-  return found != nullptr;
+  using mode = receive_operation::mode;
+  core& engine = core::of(receive.target);
+  if (receive.kind == mode::probe) {
+    if (receive.target.held->leased == nullptr) {
+      engine.readers.serve(receive.target.channel, receive.wanted());
+    }
+    return false;
+  }
+  const bool owning = receive.kind == mode::owning;
+  std::span<const std::byte> bytes;
+  connection* found =
+      take_in_place(receive.target, receive.wanted(),
+                    owning ? engine.settings.owned_message_limit_bytes : receive.bytes.size,
+                    receive.arrived_tag, bytes);
+  if (found == nullptr) return false;
+  if (bytes.size() > receive.bytes.size) receive.own(bytes.size());  // A typed one has some room.
+  scatter(receive.bytes, bytes);
+  receive.size = bytes.size();
+  if (receive.target.held->leased == nullptr) receive.source = found->lease();
+  return true;
 }
 
 void read_claim(receive_operation& receive) {
@@ -144,12 +158,12 @@ void read_claim(receive_operation& receive) {
   give(waiting, receive);
 }
 
-// A receive that has no buffer needs its message stored in any case.
+// A probe needs its message stored in any case.
 waiting_message* oldest_whole(const receive_operation& receive) {
   waiting_message* found = oldest_stored(receive.target, receive.wanted());
   frame_reader* reader = reader_for(receive.target);
-  if (found == nullptr && receive.kind != receive_operation::mode::into_buffer &&
-      reader != nullptr && reader->has_input() && reader->fill() &&
+  if (found == nullptr && receive.kind == receive_operation::mode::probe && reader != nullptr &&
+      reader->has_input() && reader->fill() &&
       reader->read_one(reader->home().in.lane(receive.target.channel), receive.wanted())) {
     found = oldest_stored(receive.target, receive.wanted());
   }
@@ -190,6 +204,13 @@ waiting_message* oldest_whole(const receive_operation& receive) {
   const frame_reader* reader = reader_for(target);
   return (reader != nullptr && reader->has_input()) ||
          oldest_stored(target, {tag, mask}) != nullptr;
+}
+
+void receive_operation::own(std::size_t count) {
+  context& home = *target.held->home;
+  void* block = home.blocks.take(count);
+  owned = {{block, {&home, count}}, {static_cast<std::byte*>(block), count}};
+  bytes = list_of(owned.bytes);
 }
 
 bool receive_operation::withdraw() {
@@ -234,9 +255,14 @@ void discard(waiting_message& claimed) {
     return false;
   }
   error = engine.success;
-  connection* found = take_in_place(reader_to_serve(target, {tag, mask}), target, {tag, mask},
-                                    space, got.tag, got.size);
-  if (found == nullptr) found = search(target, tag, mask, space, got, error);
+  std::span<const std::byte> bytes;
+  connection* found = take_in_place(target, {tag, mask}, space.size, got.tag, bytes);
+  if (found != nullptr) {
+    got.size = bytes.size();
+    scatter(space, bytes);
+  } else {
+    found = search(target, tag, mask, space, got, error);
+  }
   if (found == nullptr) return false;
   // A loop of these may not end the turn for a long time, and its sender must not wait for credit.
   if (found->writer.has_backlog()) found->writer.flush();

@@ -28,6 +28,11 @@ void throw_empty_handle() {
   throw std::logic_error{"weft: the handle is empty; it was default-constructed or moved from"};
 }
 
+void owned_bytes::give_back::operator()(void* used) const noexcept {
+  if (core::taking_turn == home) return home->blocks.give_back(used, size);
+  home->blocks.give_back_from_any_thread(used, size);
+}
+
 bool claim::at_hand() const noexcept { return claimed_->state != waiting_message::form::offered; }
 
 void claim::give_up(bool discard) noexcept {

@@ -31,7 +31,7 @@ class reader_line {
   [[nodiscard]] frame_reader* first() const noexcept { return waiting_.front(); }
 
   /// The reader that a receive for any peer, which is starting, is to look at. It may be null.
-  [[nodiscard]] frame_reader* serve(std::uint16_t channel, match wanted) {
+  frame_reader* serve(std::uint16_t channel, match wanted) {
     served_channel_ = channel;
     served_ = wanted;
     while (size_ > 1 && first()->at_end_of_packet()) {

@@ -14,11 +14,6 @@ void value_send::begin() {
 }
 
 void packed_receive::conclude() noexcept {
-  // On the engine's own thread, the block goes back without a lock.
-  if (owned.block && !foreign) {
-    const auto [cache, block_bytes] = owned.block.get_deleter();
-    cache->give_back(owned.block.release(), block_bytes);
-  }
   owned = {};
   if (about_ != nullptr) *about_ = {arrived_tag, size, peer{take_source()}};
 }

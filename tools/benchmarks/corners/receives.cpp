@@ -1,6 +1,8 @@
 // Each kind of receive, awaited, in a ping-pong and in a stream.
 #include <array>
 #include <tuple>
+#include <type_traits>
+#include <vector>
 
 #include <asio/use_awaitable.hpp>
 
@@ -19,8 +21,15 @@ constexpr std::size_t part_count = 16;
 template <receive_kind Kind, std::size_t Size>
 asio::awaitable<void> exchange(const side& here, std::uint64_t steps, unsigned sends_at,
                                unsigned period) {
-  using body = std::array<std::uint64_t, Size / sizeof(std::uint64_t)>;
-  body bytes{};
+  using words = std::array<std::uint64_t, Size / sizeof(std::uint64_t)>;
+  using body = std::conditional_t<(Size < 1024), words, std::vector<std::uint64_t>>;
+  words bytes{};
+  pack_buffer packed;
+  if constexpr (Size < 1024) {
+    packed.pack(bytes);
+  } else {
+    packed.pack(body(bytes.size()));
+  }
   std::array<asio::mutable_buffer, part_count> parts;
   for (std::size_t index = 0; index < part_count; ++index) {
     parts.at(index) =
@@ -31,7 +40,8 @@ asio::awaitable<void> exchange(const side& here, std::uint64_t steps, unsigned s
   for (std::uint64_t step = 0; step < steps; ++step) {
     if ((step & (period - 1)) == sends_at) {
       if constexpr (Kind == receive_kind::typed) {
-        co_await other.async_send_value(1, bytes, use_awaitable);
+        co_await other.async_send(1, asio::buffer(packed.bytes().data(), packed.bytes().size()),
+                                  use_awaitable);
       } else if constexpr (Kind == receive_kind::parts) {
         co_await other.async_send(1, parts, use_awaitable);
       } else {
@@ -47,7 +57,7 @@ asio::awaitable<void> exchange(const side& here, std::uint64_t steps, unsigned s
     } else if constexpr (Kind == receive_kind::any_peer) {
       co_await here.engine.async_receive(1, asio::buffer(bytes), use_awaitable);
     } else if constexpr (Kind == receive_kind::typed) {
-      bytes = co_await other.async_receive_value<body>(1, use_awaitable);
+      co_await other.async_receive_value<body>(1, use_awaitable);
     } else {
       co_await other.async_receive(1, parts, use_awaitable);
     }

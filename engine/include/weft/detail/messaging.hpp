@@ -50,9 +50,9 @@ class WEFT_EXPORT send_operation : public operation, public memory::list_hook<in
 /// A message's bytes, in a block that goes back to its engine's cache from any thread.
 struct owned_bytes {
   struct give_back {
-    void operator()(void* used) const noexcept { home->give_back_from_any_thread(used, size); }
+    WEFT_EXPORT void operator()(void* used) const noexcept;
 
-    memory::block_cache* home;
+    context* home;
     std::size_t size;
   };
 
@@ -102,6 +102,9 @@ class WEFT_EXPORT receive_operation : public operation,
   /// Ends the receive if its message is wholly at hand, and leaves it out of the ready list. False,
   /// with no effect on it, if not.
   [[nodiscard]] bool attempt();
+
+  /// Makes `bytes` a block of its own. Throws `std::bad_alloc`.
+  void own(std::size_t count);
 
   [[nodiscard]] match wanted() const noexcept { return {tag, mask}; }
 
