@@ -129,15 +129,14 @@ connection* take_in_place(const handle& target, match wanted, std::size_t most_b
 }
 
 bool take_in_place(receive_operation& receive) {
-  using mode = receive_operation::mode;
   core& engine = core::of(receive.target);
-  if (receive.kind == mode::probe) {
+  if (receive.kind == receive_operation::mode::probe) {
     if (receive.target.held->leased == nullptr) {
       engine.readers.serve(receive.target.channel, receive.wanted());
     }
     return false;
   }
-  const bool owning = receive.kind == mode::owning;
+  const bool owning = receive.kind == receive_operation::mode::owning;
   std::span<const std::byte> bytes;
   connection* found =
       take_in_place(receive.target, receive.wanted(),
