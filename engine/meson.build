@@ -45,7 +45,7 @@ engine_lib = static_library(
   'src/validation.cpp',
   'src/values.cpp',
   # Pairing loads of what was just stored one by one stalls the processor on every message.
-  cpp_args: [version_define, '-fno-tree-slp-vectorize'],
+  cpp_args: [version_define, cpp.get_supported_arguments('-mprfchw', '-fno-tree-slp-vectorize')],
   include_directories: engine_include,
   override_options: as_one_unit,
   dependencies: [serial_dep, transport_dep, asio, fmt, sodium, dl, pmix.partial_dependency(compile_args: true)],

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <weft/memory/prefetch.hpp>
 #include <weft/transport/session.hpp>
 
 #include "frames.hpp"
@@ -31,6 +32,12 @@ class frame_writer {
     return room_.size() >= bytes ? room_ : open_packet(bytes, kind);
   }
   void advance(std::size_t bytes) noexcept { room_ = room_.subspan(bytes); }
+
+  /// Another frame like the last is likely. On a ring, its room is in the reader's cache.
+  void expect_another(std::size_t bytes) const noexcept {
+    constexpr std::size_t ahead = 1024;
+    if (ahead + bytes <= room_.size()) memory::prefetch<true>(room_.data() + ahead, bytes);
+  }
 
   /// Whether a frame of this length is to run on from one packet into the next.
   [[nodiscard]] bool should_split(std::size_t bytes) const noexcept {

@@ -128,6 +128,16 @@ connection* take_in_place(const handle& target, match wanted, std::size_t most_b
              : nullptr;
 }
 
+connection* copy_in_place(const handle& target, match wanted, const buffer_list& space,
+                          found_message& got) {
+  std::span<const std::byte> bytes;
+  connection* found = take_in_place(target, wanted, space.size, got.tag, bytes);
+  if (found == nullptr) return nullptr;
+  got.size = bytes.size();
+  scatter(space, bytes);
+  return found;
+}
+
 bool take_in_place(receive_operation& receive) {
   core& engine = core::of(receive.target);
   if (receive.kind == receive_operation::mode::probe) {
@@ -244,6 +254,13 @@ void discard(waiting_message& claimed) {
   claimed.lane->home.in.discard(claimed);
 }
 
+[[gnu::flatten]] bool receive_in_place(const handle& target, std::uint64_t tag, std::uint64_t mask,
+                                       const buffer_list& space, found_message& got) {
+  connection* found = copy_in_place(target, {tag, mask}, space, got);
+  if (found != nullptr && target.held->leased == nullptr) got.source = found->lease();
+  return found != nullptr;
+}
+
 [[gnu::flatten]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
                                   const buffer_list& space, found_message& got,
                                   std::error_code& error) {
@@ -254,14 +271,8 @@ void discard(waiting_message& claimed) {
     return false;
   }
   error = engine.success;
-  std::span<const std::byte> bytes;
-  connection* found = take_in_place(target, {tag, mask}, space.size, got.tag, bytes);
-  if (found != nullptr) {
-    got.size = bytes.size();
-    scatter(space, bytes);
-  } else {
-    found = search(target, tag, mask, space, got, error);
-  }
+  connection* found = copy_in_place(target, {tag, mask}, space, got);
+  if (found == nullptr) found = search(target, tag, mask, space, got, error);
   if (found == nullptr) return false;
   // A loop of these may not end the turn for a long time, and its sender must not wait for credit.
   if (found->writer.has_backlog()) found->writer.flush();

@@ -108,6 +108,7 @@ outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
     writer_.advance(length);
     gather(encode_frame(room, message_frame{lane.channel, static_cast<std::uint32_t>(size), tag}),
            bytes);
+    writer_.expect_another(length);
   } else if (!write_across_packets(lane.channel, tag, bytes)) {
     return outcome::no_room;
   }

@@ -34,10 +34,7 @@ class reader_line {
   frame_reader* serve(std::uint16_t channel, match wanted) {
     served_channel_ = channel;
     served_ = wanted;
-    while (size_ > 1 && first()->at_end_of_packet()) {
-      // One that has run dry leaves.
-      if (first()->fill() && first()->consume_turn()) waiting_.push_back(*waiting_.pop_front());
-    }
+    if (size_ > 1 && first()->at_end_of_packet()) move_on();
     return first();
   }
 
@@ -48,6 +45,13 @@ class reader_line {
   void end_pass() noexcept { served_channel_ = -1; }
 
  private:
+  // One that has run dry leaves.
+  [[gnu::noinline]] void move_on() {
+    while (size_ > 1 && first()->at_end_of_packet()) {
+      if (first()->fill() && first()->consume_turn()) waiting_.push_back(*waiting_.pop_front());
+    }
+  }
+
   memory::intrusive_list<frame_reader> waiting_;
   std::size_t size_ = 0;
   int served_channel_ = -1;

@@ -2,6 +2,7 @@
 #include <array>
 
 #include <asio/co_spawn.hpp>
+#include <asio/detached.hpp>
 #include <asio/post.hpp>
 #include <asio/use_awaitable.hpp>
 
@@ -133,6 +134,25 @@ TEST_CASE_FIXTURE(two_engines, "a coroutine that never has to wait still lets th
   run_to_the_end(*this, send_numbers(a));
   finish(flush(a));
   run_to_the_end(*this, read_slowly(b, io));
+}
+
+asio::awaitable<void> note_letters(peer from, std::uint64_t tag, int count, std::string& seen) {
+  for (char letter = 0; count > 0; --count) {
+    co_await from.async_receive(tag, asio::buffer(&letter, 1), use_awaitable);
+    seen += letter;
+  }
+}
+
+TEST_CASE_FIXTURE(two_engines, "coroutines see the messages of one packet in the order sent") {
+  std::string seen;
+  for (const auto& [tag, count] : {std::pair{1U, 4}, std::pair{2U, 1}}) {
+    asio::co_spawn(io, note_letters(b, tag, count, seen), asio::detached);
+  }
+  io.poll();
+  for (const std::string_view letter : {"a", "b", "c", "D", "e"})
+    send(a, letter == "D" ? 2 : 1, letter);
+  until([&] { return seen.size() == 5; });
+  CHECK(seen == "abcDe");
 }
 
 }  // namespace

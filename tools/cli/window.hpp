@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <system_error>
 
@@ -17,14 +16,17 @@ namespace weft::tool {
 /// A message shorter than the serial number gets as much of it as fits.
 inline void stamp(asio::mutable_buffer message, std::uint64_t serial) {
   auto* bytes = static_cast<std::byte*>(message.data());
-  if (message.size() > 0 && message.size() < word) std::memcpy(bytes, &serial, message.size());
+  for (std::size_t at = 0; message.size() < word && at < message.size(); ++at) {
+    bytes[at] = static_cast<std::byte>(serial >> (8 * at));
+  }
   stamp_lines({bytes, message.size()}, serial);
 }
 
-inline void check(asio::const_buffer message, std::uint64_t serial) {
+[[gnu::always_inline]] inline void check(asio::const_buffer message, std::uint64_t serial) {
   const auto* bytes = static_cast<const std::byte*>(message.data());
-  const bool partial = message.size() > 0 && message.size() < word;
-  if (partial && std::memcmp(bytes, &serial, message.size()) != 0) reject_message();
+  for (std::size_t at = 0; message.size() < word && at < message.size(); ++at) {
+    if (bytes[at] != static_cast<std::byte>(serial >> (8 * at))) reject_message();
+  }
   check_lines({bytes, message.size()}, serial);
 }
 

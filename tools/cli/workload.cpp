@@ -120,15 +120,42 @@ asio::awaitable<void> worker::await_last_call() {
   co_await other_.async_receive(data_tag, asio::mutable_buffer{}, use_awaitable);
 }
 
+void worker::stamp_window() {
+  const window all = window_of(out_);
+  for (std::size_t index = 0; index < all.slots; ++index) stamp(all[index], serial_ + 1 + index);
+  serial_ += all.slots;
+}
+
+void worker::check_window() {
+  const window all = window_of(in_);
+  for (std::size_t index = 0; index < all.slots; ++index) check(all[index], serial_ + 1 + index);
+  serial_ += all.slots;
+}
+
+// Each returns the first slot that it could not move.
+std::size_t worker::try_sending(std::size_t index) const {
+  const window all = window_of(out_);
+  std::error_code error;
+  while (index < all.slots && other_.try_send(data_tag, all[index], error)) ++index;
+  return index;
+}
+
+std::size_t worker::try_receiving(std::size_t index) const {
+  const window all = window_of(in_);
+  std::error_code error;
+  while (index < all.slots && other_.try_receive(data_tag, all[index], error) && !error) ++index;
+  return index;
+}
+
 // Small messages go fastest by the calls that never suspend, with an await when those cannot go on.
 // Large ones go fastest when all are pending at once.
 asio::awaitable<void> worker::send_stream(std::uint64_t rounds) {
   const bool hurried = kind_ == workload::stream;
-  std::error_code error;
   for (std::uint64_t round = 0; round < rounds; ++round) {
-    for (std::size_t index = 0; index < slots_; ++index) stamp(slot(out_, index), ++serial_);
+    stamp_window();
     for (std::size_t index = 0; index < slots_; ++index) {
-      if (hurried && other_.try_send(data_tag, slot(out_, index), error)) continue;
+      if (hurried) index = try_sending(index);
+      if (index == slots_) break;
       if (hurried && size_ > peer::eager_bytes) {
         co_await all_at_once(index, slots_, [this](std::size_t each, auto handler) {
           other_.async_send(data_tag, slot(out_, each), std::move(handler));
@@ -142,7 +169,6 @@ asio::awaitable<void> worker::send_stream(std::uint64_t rounds) {
 
 asio::awaitable<void> worker::receive_stream(std::uint64_t rounds) {
   const bool hurried = kind_ == workload::stream;
-  std::error_code error;
   for (std::uint64_t round = 0; round < rounds; ++round) {
     for (std::size_t index = 0; index < slots_; ++index) {
       if (hurried && size_ > peer::eager_bytes) {
@@ -151,10 +177,11 @@ asio::awaitable<void> worker::receive_stream(std::uint64_t rounds) {
         });
         break;
       }
-      if (hurried && other_.try_receive(data_tag, slot(in_, index), error) && !error) continue;
+      if (hurried) index = try_receiving(index);
+      if (index == slots_) break;
       co_await other_.async_receive(data_tag, slot(in_, index), use_awaitable);
     }
-    for (std::size_t index = 0; index < slots_; ++index) check(slot(in_, index), ++serial_);
+    check_window();
   }
 }
 

@@ -62,10 +62,28 @@ class worker {
  private:
   using pages = std::unique_ptr<std::byte, decltype(&std::free)>;
 
+  struct window {
+    asio::mutable_buffer operator[](std::size_t index) const noexcept {
+      return {first + (index * size), size};
+    }
+
+    std::byte* first;
+    std::size_t size;
+    std::size_t slots;
+  };
+
   [[nodiscard]] pages allocate() const;
-  [[nodiscard]] asio::mutable_buffer slot(const pages& window, std::size_t index) const noexcept {
-    return {window.get() + (index * size_), size_};
+  [[nodiscard]] window window_of(const pages& memory) const noexcept {
+    return {memory.get(), size_, slots_};
   }
+  [[nodiscard]] asio::mutable_buffer slot(const pages& memory, std::size_t index) const noexcept {
+    return window_of(memory)[index];
+  }
+
+  void stamp_window();
+  void check_window();
+  [[nodiscard]] std::size_t try_sending(std::size_t index) const;
+  [[nodiscard]] std::size_t try_receiving(std::size_t index) const;
 
   asio::awaitable<void> ping(std::uint64_t rounds, histogram& latencies);
   asio::awaitable<void> pong(std::uint64_t rounds);

@@ -40,6 +40,13 @@ std::unique_ptr<session> packet_network::dial(const address& remote) {
   return std::make_unique<dialled_session>(board_, remote);
 }
 
+// An engine with no peer runs no timers.
+bool packet_network::prepare_to_sleep() {
+  while (board_.empty() && !board_.wire->pools().trim_if_idle()) {
+  }
+  return board_.wire->prepare_to_sleep();
+}
+
 pool_usage packet_network::pools() const noexcept {
   const memory::fragment_pools& all = board_.wire->pools();
   return {all.fragments_in_use(), all.allocated_bytes()};

@@ -21,7 +21,7 @@ class packet_network final : public network, link_events, answerer::owner {
   std::unique_ptr<listening> listen(const address& local, session_acceptor& acceptor) override;
   std::unique_ptr<session> dial(const address& remote) override;
   bool poll() override { return board_.wire->poll(*this); }
-  bool prepare_to_sleep() override { return board_.wire->prepare_to_sleep(); }
+  bool prepare_to_sleep() override;
   [[nodiscard]] bool greeting() const noexcept override { return !handshakes_.empty(); }
   [[nodiscard]] pool_usage pools() const noexcept override;
 

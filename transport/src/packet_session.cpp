@@ -20,8 +20,6 @@ constexpr duration longest_wait_in_line = 20ms;
 constexpr duration retry_delay = 100us;
 // More would only queue in the provider, ahead of small messages, and lengthen its polls.
 constexpr unsigned most_writes_posted = 2;
-// Any longer, and a sender whose last packets met a full queue would sit out the others' turns.
-constexpr duration longest_backoff = 100ms;
 // Nobody answers a goodbye, so a lossy link gets several.
 constexpr int lossy_goodbyes = 5;
 
@@ -33,8 +31,7 @@ packet_session::packet_session(switchboard& board)
       pools_{board.wire->pools()},
       traits_{board.traits},
       supply_{pools_, shared().settings.send_window_bytes, [this] { notify(); }},
-      outgoing_{board.traits.lossless,
-                std::min(longest_backoff, shared().settings.peer_timeout / ticks_per_timeout)} {}
+      outgoing_{board.traits.lossless, shared().settings.peer_timeout / ticks_per_timeout} {}
 
 session_counters packet_session::counters() const noexcept {
   session_counters result = counters_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include <weft/transport/timer.hpp>
 
@@ -10,7 +11,7 @@ namespace weft::transport {
 /// An estimate of the round-trip time, with the weights of RFC 6298.
 class round_trip {
  public:
-  void sample(duration measured) noexcept {
+  void sample(duration measured, instant now) noexcept {
     latest_ = measured;
     if (least_ == duration::max()) {
       smoothed_ = measured;
@@ -19,6 +20,12 @@ class round_trip {
       variation_ += (std::chrono::abs(smoothed_ - measured) - variation_) / 4;
       smoothed_ += (measured - smoothed_) / 8;
     }
+    // The route may have changed, so the least is that of this period and the one before.
+    if (now >= period_end_) {
+      least_ = std::exchange(least_of_period_, measured);
+      period_end_ = now + std::chrono::seconds{10};
+    }
+    least_of_period_ = std::min(least_of_period_, measured);
     least_ = std::min(least_, measured);
   }
 
@@ -47,6 +54,8 @@ class round_trip {
   duration variation_{};
   duration latest_{};
   duration least_ = duration::max();
+  duration least_of_period_ = duration::max();
+  instant period_end_ = instant::min();
 };
 
 }  // namespace weft::transport

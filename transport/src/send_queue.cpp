@@ -13,6 +13,7 @@ using memory::fragment;
 // A packet is lost when one that left this many transmissions later has arrived.
 constexpr std::uint64_t overtaken_by = 3;
 constexpr std::size_t most_unasked = 32;
+constexpr duration patience = std::chrono::milliseconds{25};
 constexpr unsigned most_doublings = 20;
 
 }  // namespace
@@ -78,11 +79,15 @@ bool send_queue::acknowledge(std::uint32_t expected, std::span<const std::byte> 
     return range != above.end() && range->first <= sent.sequence;
   };
 
+  // With no ranges, the search can end as soon as it has found them all.
+  std::uint64_t left = count == 0 && !lossless_ ? below - peer_expects_ : UINT64_MAX;
   peer_expects_ = below;
   const std::size_t was_in_flight = in_flight_count_;
   for (fragment_list* list : {&in_flight_, &lost_}) {
     for (fragment& sent : *list) {
+      if (left == 0) break;
       if (has_arrived(sent)) {
+        --left;
         sent.unlink();
         acknowledged.push_back(sent);
         if (list == &in_flight_) --in_flight_count_;
@@ -113,7 +118,7 @@ void send_queue::learn_from(const fragment_list& acknowledged, std::size_t was_i
   // A lossless link's unsolicited answers are late by design.
   if (newest == nullptr || newest->transmissions > 1) return;
   if (lossless_ && !newest->urgent && now - newest->time > timing_.overdue()) return;
-  timing_.sample(now - newest->time);
+  timing_.sample(now - newest->time, now);
   backoff_ = 0;
 }
 
@@ -137,10 +142,12 @@ instant send_queue::deadline() const noexcept {
   if (lossless_ || in_flight_.empty() || probing_) return instant::max();
   const fragment& oldest = *in_flight_.front();
   if (oldest.transmission_index < newest_arrival_) return oldest.time + timing_.reordering_limit();
-  const duration wait = timing_.overdue() + 2 * lossy_acknowledgement_delay;
-  // A loop that was stalled measures long round trips. A needless repeat is only one packet.
-  const duration longest = std::max(longest_backoff_, 2 * std::min(timing_.least(), wait));
-  return in_flight_.back()->time + std::min(wait * (duration::rep{1} << backoff_), longest);
+  // A loop that was stalled measures long round trips, and a needless repeat is only one packet.
+  const duration overdue = timing_.overdue() + 2 * lossy_acknowledgement_delay;
+  const duration wait =
+      std::min(overdue, std::max(patience, 2 * std::min(timing_.least(), overdue)));
+  const duration backed_off = std::min(wait * (duration::rep{1} << backoff_), longest_backoff_);
+  return in_flight_.back()->time + std::max(wait, backed_off);
 }
 
 // Silence may mean loss or a busy peer, so only one packet goes again. At first it is the newest:

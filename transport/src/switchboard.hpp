@@ -37,6 +37,7 @@ class switchboard final : public memory::registrar {
   memory::registration register_memory(std::span<const std::byte> bytes, memory::access wanted,
                                        std::error_code& error) override;
 
+  [[nodiscard]] bool empty() const noexcept { return routes_.empty(); }
   [[nodiscard]] route* find(path_token token) const noexcept {
     const auto found = routes_.find(token);
     return found == routes_.end() ? nullptr : found->second;

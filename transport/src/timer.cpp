@@ -6,7 +6,7 @@ timer_queue::~timer_queue() {
   for (const entry& left : heap_) left.waiting->queue_ = nullptr;
 }
 
-bool timer_queue::run_expired() {
+bool timer_queue::run_due() {
   bool any = false;
   for (; next_deadline() <= now_; any = true) {
     timer& expired = *heap_.front().waiting;

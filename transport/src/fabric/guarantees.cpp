@@ -14,11 +14,6 @@ constexpr std::size_t longest_write_bytes = 1 << 20;
 // receive if the peer dies half-way, so each death would cost fragments for good.
 constexpr std::size_t reliable_packet_bytes = 16 << 10;
 
-bool is_shared_memory(const fi_info& provider) noexcept {
-  const std::string_view name = provider.fabric_attr->prov_name;
-  return name == "shm" || name == "sm2";
-}
-
 link_traits connected_traits(const fi_info& provider) noexcept {
   const std::uint64_t order = provider.tx_attr->msg_order & provider.rx_attr->msg_order;
   const std::size_t longest = provider.ep_attr->max_msg_size;
@@ -34,6 +29,11 @@ link_traits connected_traits(const fi_info& provider) noexcept {
 }
 
 }  // namespace
+
+bool is_shared_memory(const fi_info& provider) noexcept {
+  const std::string_view name = provider.fabric_attr->prov_name;
+  return name == "shm" || name == "sm2";
+}
 
 link_traits traits_of(const fi_info& provider) noexcept {
   const fi_ep_type type = provider.ep_attr->type;

@@ -13,4 +13,6 @@ namespace weft::transport::fabric {
 /// The points of the contract that are known not to hold on the provider. Empty if there are none.
 [[nodiscard]] std::string_view broken_promises(const fi_info& provider) noexcept;
 
+[[nodiscard]] bool is_shared_memory(const fi_info& provider) noexcept;
+
 }  // namespace weft::transport::fabric

@@ -114,6 +114,10 @@ owned_info describe_provider(const std::string& name) {
   };
   owned_info found = best_match(name, nullptr);
   if (!found) throw unusable("finds no device here with FI_EP_MSG or FI_EP_RDM in weft's modes");
+  // The manual has such names inserted by pointer, and shm takes them as they are.
+  if (found->addr_format == FI_ADDR_STR && !is_shared_memory(*found)) {
+    throw unusable("names its endpoints by strings, which weft does only for shared memory");
+  }
   if (const std::size_t most = traits_of(*found).packet_bytes; most < smallest_packet_bytes) {
     throw unusable(fmt::format("has a max_msg_size of {}, and weft needs {} bytes", most,
                                smallest_packet_bytes));

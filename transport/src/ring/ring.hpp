@@ -13,11 +13,14 @@
 #include <cstdint>
 #include <span>
 
+#include <weft/memory/prefetch.hpp>
+
 #include "segment.hpp"
 
 namespace weft::transport::ring {
 
-inline constexpr std::size_t line_bytes = 64;
+using memory::line_bytes;
+
 inline constexpr std::size_t size_word_bytes = sizeof(std::uint64_t);
 /// Long messages go in pieces of this size, so that one core reads a piece while the other writes
 /// the next. Two 16 KiB messages fit.
@@ -31,15 +34,6 @@ inline constexpr std::size_t ring_packet_bytes = (32 << 10) + line_bytes - size_
 [[nodiscard]] inline std::atomic_ref<std::uint64_t> size_word(std::byte* ring,
                                                               std::uint64_t position) noexcept {
   return std::atomic_ref{*reinterpret_cast<std::uint64_t*>(ring + (position % ring_bytes))};
-}
-
-/// Starts fetching the lines from offset `first` to `end`, or as many as a core can wait for at
-/// once.
-template <bool ForWriting>
-void prefetch(const std::byte* base, std::size_t first, std::size_t end) noexcept {
-  for (end = std::min(end, 36 * line_bytes); first < end; first += line_bytes) {
-    __builtin_prefetch(base + first, ForWriting ? 1 : 0);
-  }
 }
 
 class writer {
@@ -67,8 +61,7 @@ class writer {
     cleared_ = written_ + (2 * line_bytes) <= writable_ ? written_ + line_bytes : 0;
     if (cleared_ != 0) size_word(ring_, cleared_).store(0, std::memory_order_relaxed);
     // If it is as long as this one, it need not wait for the reader to give up its lines either.
-    prefetch<true>(ring_ + (written_ % ring_bytes), 2 * line_bytes,
-                   footprint(bytes) + (2 * line_bytes));
+    memory::prefetch<true>(ring_ + (written_ % ring_bytes) + (2 * line_bytes), footprint(bytes));
   }
 
   [[nodiscard]] std::uint64_t packets() const noexcept { return packets_; }
@@ -111,7 +104,7 @@ class reader {
   /// `bytes` is what `peek` gave, and no more than a packet.
   [[nodiscard]] std::span<const std::byte> take(std::size_t bytes) noexcept {
     const std::byte* first = ring_ + (taken_ % ring_bytes) + size_word_bytes;
-    prefetch<false>(first - size_word_bytes, line_bytes, footprint(bytes));
+    memory::prefetch<false>(first - size_word_bytes + line_bytes, footprint(bytes) - line_bytes);
     taken_ += footprint(bytes);
     ++packets_;
     return {first, bytes};

@@ -41,8 +41,7 @@ decltype(auto) for_attempt(Argument& kept) noexcept {
 }
 
 template <class Operation, class Result, class... Args>
-std::optional<Result> receive_at_once(handle& subject, Args&... args) {
-  if (!may_go_on(subject)) return std::nullopt;
+std::optional<Result> attempt_receive(handle& subject, Args&... args) {
   unqueued<Operation> receive{std::move(subject), for_attempt(args)...};
   if (!receive.attempt()) {
     subject = std::move(receive.target);
@@ -53,24 +52,28 @@ std::optional<Result> receive_at_once(handle& subject, Args&... args) {
   return result;
 }
 
-// A plain receive needs no operation at all.
+template <class Operation, class Result, class... Args>
+std::optional<Result> receive_at_once(handle& subject, Args&... args) {
+  return attempt_receive<Operation, Result>(subject, args...);
+}
+
+// The usual plain receive needs no operation at all.
 template <class Operation, class Result, mutable_buffers Buffers>
 std::optional<Result> receive_at_once(handle& subject, Buffers& space, match& wanted) {
-  if (!may_go_on(subject)) return std::nullopt;
-  std::error_code error = subject.held->home->success;
   found_message got;
-  const bool found =
-      try_receive(subject, wanted.tag, wanted.mask, flattened{space}.list(), got, error);
-  if (error) throw std::system_error{error};
-  if (!found) return std::nullopt;
+  if (!receive_in_place(subject, wanted.tag, wanted.mask, flattened{space}.list(), got)) {
+    return attempt_receive<Operation, Result>(subject, space, wanted);
+  }
   if (got.source) subject.held = std::move(got.source);
   return Result{got.tag, got.size, decltype(Result::source){std::move(subject)}};
 }
 
 template <class Operation, class Result, class Executor, class... Args>
 asio::awaitable<Result, Executor> await_receive(handle subject, Args... args) {
-  std::optional<Result> got = receive_at_once<Operation, Result>(subject, args...);
-  if (got) co_return std::move(*got);
+  if (may_go_on(subject)) {
+    std::optional<Result> got = receive_at_once<Operation, Result>(subject, args...);
+    if (got) co_return std::move(*got);
+  }
   co_return co_await initiate<Operation>(asio::use_awaitable_t<Executor>{}, std::move(subject),
                                          std::move(args)...);
 }

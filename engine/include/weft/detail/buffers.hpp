@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 #include <asio/buffer.hpp>
@@ -68,9 +69,10 @@ class flattened {
   }
 
   std::array<part, fixed_count.value_or(16)> few_;
+  [[no_unique_address]] std::conditional_t<fixed_count.has_value(), std::monostate, std::size_t>
+      count_{};
   [[no_unique_address]] std::conditional_t<fixed_count.has_value(), std::tuple<>, std::vector<part>>
       many_;
-  std::size_t count_ = 0;  // Unless it is fixed.
   std::size_t size_ = 0;
 };
 

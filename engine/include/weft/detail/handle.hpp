@@ -80,7 +80,7 @@ class lease_ptr {
 
  private:
   // NOLINTNEXTLINE(readability-make-member-function-const,modernize-use-nodiscard)
-  std::size_t add(std::size_t change) noexcept {
+  [[gnu::always_inline]] std::size_t add(std::size_t change) noexcept {
     std::atomic<std::size_t>& count = held_->holders;
     if (__libc_single_threaded == 0)
       return count.fetch_add(change, std::memory_order_acq_rel) + change;

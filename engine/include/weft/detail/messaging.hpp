@@ -188,11 +188,17 @@ class probe : public receive_operation {
 [[nodiscard]] WEFT_EXPORT bool seems_at_hand(const handle& target, std::uint64_t tag,
                                              std::uint64_t mask);
 
+/// The two numbers are apart, or the compiler would load them as one, and stall on their stores.
 struct found_message {
   std::uint64_t tag = 0;
-  std::size_t size = 0;
   lease_ptr source;  ///< Set only if the receive names no peer.
+  std::size_t size = 0;
 };
+
+/// Takes the message that a reader is at, if that is the one to match. It reads nothing else.
+[[nodiscard]] WEFT_EXPORT bool receive_in_place(const handle& target, std::uint64_t tag,
+                                                std::uint64_t mask, const buffer_list& space,
+                                                found_message& got);
 
 /// True if `got` describes a message: a delivered one, or with an error, one that was not.
 [[nodiscard]] WEFT_EXPORT bool try_receive(const handle& target, std::uint64_t tag,

@@ -67,7 +67,7 @@ class timer_queue {
   }
 
   /// Runs the actions that are due, earliest first. True if there were any.
-  bool run_expired();
+  bool run_expired() { return next_deadline() <= now_ && run_due(); }
 
   [[nodiscard]] std::size_t size() const noexcept { return heap_.size(); }
 
@@ -84,6 +84,7 @@ class timer_queue {
     timer* waiting = nullptr;
   };
 
+  bool run_due();
   void arm(timer& waiting, instant due);
   WEFT_EXPORT void remove(timer& waiting) noexcept;
   void settle(std::size_t slot, entry moved) noexcept;
