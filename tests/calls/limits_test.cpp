@@ -37,6 +37,15 @@ TEST_CASE("a client that never reads its replies costs a bounded amount and star
   CHECK(on.far->counters().messages_received == call_window + 2);
 }
 
+TEST_CASE("a caller with no room for the answer fails before the handler runs") {
+  service on;
+  engine cramped{on.io.get_executor(), {.peer_budget_bytes = 64 * kib}};
+  const caller client{on.finish(connect(cramped, on.port.address()))->connected};
+  on.server.async_serve(on.finish(accept(on.port))->connected, pending{}.completion());
+  CHECK(on.ended(call(client, download, "")) == errc::budget_exhausted);
+  CHECK(on.started == 0);
+}
+
 TEST_CASE("calls cancelled at random each complete once, and leave nothing behind") {
   const unsigned seed = std::random_device{}();
   CAPTURE(seed);

@@ -114,6 +114,7 @@ void call_line::work() {
 // The body goes first, so that the server has it in hand when the request comes.
 void call_line::launch(call_operation& call) {
   if (engine_gone(call)) return give_up(call, asio::error::operation_aborted);
+  if (!reserve_for_answers(call)) return give_up(call, errc::budget_exhausted);
   call.id = next_call_id();
   call.open = true;
   open_.push_back(call);

@@ -21,6 +21,13 @@ inline void complete_layered(operation& ended, std::error_code error) noexcept {
   return core::of(pending.target).abandoned();
 }
 
+/// Takes from this side's budget what the operation's channel needs to receive. False if there is
+/// no room. Otherwise the peer's sends would be refused, and only the peer would hear of it.
+[[nodiscard]] inline bool reserve_for_answers(const operation& pending) {
+  inbound& in = pending.target.held->leased->in;
+  return in.ending() || in.lane(pending.target.channel).window.open();
+}
+
 [[nodiscard]] inline std::size_t largest_owned_message(const operation& pending) noexcept {
   return core::of(pending.target).settings.owned_message_limit_bytes;
 }
