@@ -54,6 +54,7 @@ subdir('memory')
 subdir('transport')
 subdir('engine')
 subdir('library')
+summary('Jobs under a launcher (PMIx)', pmix.found(), bool_yn: true)
 if meson.is_subproject()
   subdir_done()
 endif
