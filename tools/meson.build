@@ -1,3 +1,6 @@
+# The timed loops are a unit of their own, since in a large one the compiler runs out of inlining.
+workload_lib = static_library('workload', 'cli/workload.cpp', dependencies: engine_dep)
+
 weft_tool = executable(
   'weft',
   'cli/alltoall.cpp',
@@ -12,9 +15,9 @@ weft_tool = executable(
   'cli/settings.cpp',
   'cli/stats.cpp',
   'cli/text.cpp',
-  'cli/workload.cpp',
   'common/child_process.cpp',
   cpp_args: version_define,
+  link_with: workload_lib,
   dependencies: [engine_dep, dependency('CLI11')],
   install: true,
 )

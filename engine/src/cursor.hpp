@@ -8,6 +8,7 @@
 #include <span>
 
 #include <weft/detail/buffers.hpp>
+#include <weft/memory/prefetch.hpp>
 
 namespace weft::detail {
 
@@ -87,7 +88,9 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
 /// Copies all of `from`.
 inline void gather(std::byte* to, const buffer_list& from) noexcept {
   if (from.parts.size() == 1) return copy_bytes(to, from.parts[0].data(), from.size);
+  const std::byte* const end = to + from.size;
   for (const part& each : from.parts) {
+    memory::prefetch_ahead<true>({to, end}, each.size());
     copy_bytes(to, each.data(), each.size());
     to += each.size();
   }
@@ -98,6 +101,7 @@ inline void scatter(const buffer_list& to, std::span<const std::byte> from) noex
   if (to.parts.size() == 1) return copy_bytes(to.parts[0].data(), from.data(), from.size());
   for (const part* each = to.parts.data(); !from.empty(); ++each) {
     const std::size_t piece = std::min(each->size(), from.size());
+    memory::prefetch_ahead<false>(from, piece);
     copy_bytes(each->data(), from.data(), piece);
     from = from.subspan(piece);
   }

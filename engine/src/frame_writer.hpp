@@ -35,8 +35,7 @@ class frame_writer {
 
   /// Another frame like the last is likely. On a ring, its room is in the reader's cache.
   void expect_another(std::size_t bytes) const noexcept {
-    constexpr std::size_t ahead = 1024;
-    if (ahead + bytes <= room_.size()) memory::prefetch<true>(room_.data() + ahead, bytes);
+    memory::prefetch_ahead<true>(room_, bytes);
   }
 
   /// Whether a frame of this length is to run on from one packet into the next.

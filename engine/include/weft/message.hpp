@@ -17,7 +17,10 @@ class message {
   message(receipt about, detail::owned_bytes owned) noexcept
       : about_{std::move(about)}, owned_{std::move(owned)} {}
   message(message&& other) noexcept
-      : about_{std::exchange(other.about_, {})}, owned_{std::exchange(other.owned_, {})} {}
+      : about_{std::move(other.about_)}, owned_{std::move(other.owned_)} {
+    other.about_.tag = other.about_.size = 0;
+    other.owned_.bytes = {};
+  }
   message& operator=(message&& other) noexcept {
     owned_ = std::exchange(other.owned_, {});  // First, while the old source keeps its engine.
     about_ = std::exchange(other.about_, {});

@@ -10,9 +10,9 @@ corners = executable(
   'sizes.cpp',
   'tokens.cpp',
   'waiting.cpp',
-  '../../cli/workload.cpp',
   '../../common/child_process.cpp',
   include_directories: '../..',
+  link_with: workload_lib,
   dependencies: engine_dep,
   build_by_default: false,
 )
