@@ -158,6 +158,7 @@ bool frame_reader::take_in_place(inbound_lane& lane, match wanted, std::size_t m
   tag = frame.tag;
   bytes = {payload, frame.size};
   rest_ = rest_.subspan(length);
+  if (length > 4 * memory::line_bytes) memory::prefetch_ahead<false>(rest_, length);
   progressed_ = true;
   lane.window.spend(cost_of(frame.size));
   home_.count_received(frame.size);

@@ -106,8 +106,9 @@ outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
     std::byte* const room = writer_.room(length).data();
     if (room == nullptr) return outcome::no_room;
     writer_.advance(length);
-    gather(encode_frame(room, message_frame{lane.channel, static_cast<std::uint32_t>(size), tag}),
-           bytes);
+    // A ring's reader polls the first cache line, and would take it back while the rest is written.
+    gather(room + frame_bytes<message_frame>, bytes);
+    encode_frame(room, message_frame{lane.channel, static_cast<std::uint32_t>(size), tag});
     writer_.expect_another(length);
   } else if (!write_across_packets(lane.channel, tag, bytes)) {
     return outcome::no_room;
