@@ -72,6 +72,18 @@ TEST_CASE_FIXTURE(lossy_sender,
   }
 }
 
+TEST_CASE_FIXTURE(lossy_sender,
+                  "a burst that is lost whole goes again, however soon its probe is answered") {
+  transmit();
+  now += 1ms;
+  CHECK(acknowledge(16));
+  CHECK(transmit().back() == 39);
+  queue.on_deadline(now = queue.deadline());
+  CHECK(transmit() == sequence_list{39});
+  CHECK(acknowledge(16, {{39, 40}}));
+  CHECK(transmit().size() > 10);
+}
+
 TEST_CASE_FIXTURE(lossy_sender, "the timer follows the measured round trip") {
   transmit();
   CHECK(queue.deadline() - now >= 10ms);

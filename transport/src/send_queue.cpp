@@ -41,8 +41,9 @@ void send_queue::on_transmitted(fragment& outgoing, bool asked, instant now) noe
   outgoing.unlink();
   in_flight_.push_back(outgoing);
   ++in_flight_count_;
-  ++outgoing.transmissions;
   outgoing.transmission_index = next_transmission_++;
+  if (outgoing.transmissions++ == 0)
+    outgoing.first_transmission_index = outgoing.transmission_index;
   outgoing.time = now;
   unasked_ = asked ? 0 : unasked_ + 1;
   probing_ = false;
@@ -107,10 +108,12 @@ void send_queue::learn_from(const fragment_list& acknowledged, std::size_t was_i
   const fragment* newest = nullptr;
   for (const fragment& arrived : acknowledged) {
     window_.on_acknowledged(arrived.transmission_index, was_in_flight, timing_.shows_a_queue());
-    // An answer that comes sooner than any round trip is to an earlier copy.
-    if (arrived.transmissions > 1 && now - arrived.time < timing_.least()) continue;
-    if (arrived.transmission_index > newest_arrival_) {
-      newest_arrival_ = arrived.transmission_index;
+    // An answer that comes sooner than any round trip so far may be to an earlier copy.
+    const bool doubtful = now - arrived.time < timing_.least();
+    const std::uint64_t index =
+        doubtful ? arrived.first_transmission_index : arrived.transmission_index;
+    if (index > newest_arrival_) {
+      newest_arrival_ = index;
       newest = &arrived;
     }
   }

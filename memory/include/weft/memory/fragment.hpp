@@ -54,6 +54,7 @@ struct fragment : list_hook<> {
   bool urgent = false;  ///< The peer is to acknowledge it without delay.
   std::uint32_t transmissions = 0;
   std::uint64_t transmission_index = 0;  ///< Orders the peer's transmissions, repeats included.
+  std::uint64_t first_transmission_index = 0;
   std::chrono::steady_clock::time_point time;  ///< Of its last transmission, or of its arrival.
 
   registration user_registration;  ///< Of a user fragment's bytes, for this one transfer.
