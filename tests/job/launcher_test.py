@@ -65,6 +65,13 @@ class LauncherTest(unittest.TestCase):
             r"^rank_failed: rank 1 failed to join: .*no-such0.* lo \(127",
         )
 
+    def test_a_rank_with_no_budget_left_tells_the_others(self) -> None:
+        self.assert_lines(
+            mpirun([RANK], [RANK, "full"]),
+            "^rank_failed: rank 1 failed to join: .*budget has no room",
+            "^unreachable: .*budget has no room",
+        )
+
     def test_a_rank_that_dies_before_the_exchange_fails_the_others(self) -> None:
         result = mpirun([RANK, "timeout=1"], [RANK, "die=before"], flags=SURVIVING)
         self.assert_lines(result, "^timed_out: the job was not whole after 1 s")

@@ -16,6 +16,7 @@
 #include <asio/io_context.hpp>
 #include <asio/redirect_error.hpp>
 #include <asio/steady_timer.hpp>
+#include <asio/this_coro.hpp>
 #include <asio/use_awaitable.hpp>
 #include <fmt/format.h>
 
@@ -111,7 +112,15 @@ asio::awaitable<void> join_once(weft::engine& engine, arguments& given) {
   say(line);
 }
 
+asio::awaitable<void> join_with_the_budget_spent(weft::engine& engine, arguments& given) {
+  weft::engine other{co_await asio::this_coro::executor};
+  const weft::listener port = other.listen("shm://");
+  const weft::peer only_one = co_await engine.async_connect(port.address(), use_awaitable);
+  co_await join_once(engine, given);
+}
+
 asio::awaitable<void> play(weft::engine& engine, arguments& given) {
+  if (given.contains("full")) co_return co_await join_with_the_budget_spent(engine, given);
   co_await join_once(engine, given);
   if (given.contains("twice")) co_await join_once(engine, given);
 }
@@ -129,6 +138,7 @@ void run(arguments& given) {
   asio::io_context io{1};
   weft::options chosen;
   chosen.secret = given["secret"];
+  if (given.contains("full")) chosen.receive_budget_bytes = 512 << 10;
   const weft::engine stranger{io.get_executor(), chosen};
   chosen.log = [&](std::string_view line) {
     if (line.find(" connected, ") == std::string_view::npos) return;

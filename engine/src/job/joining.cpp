@@ -150,7 +150,8 @@ void joining::offer_ring() {
 }
 
 void joining::dial_rings(const pmix::gathered& round) {
-  mesh_->place(round.own_rank, round.texts.size());
+  attempt([&] { mesh_->place(round.own_rank, round.texts.size()); });
+  if (own_failure_) return on_dialled({});
   std::vector<mesh::destination> rings;
   for (std::size_t rank = 0; rank < round.own_rank; ++rank) {
     const std::string secret = round.texts[rank].substr(0, secret_digits);

@@ -7,7 +7,8 @@ namespace weft::detail::pmix {
 gathered all_gather(const std::string& /*text*/, std::stop_token /*leaving*/) {
   throw std::system_error{join_error(join_errc::pmix_missing,
                                      "a launcher started this process, but weft was built without "
-                                     "PMIx; install libpmix-dev, and build with -Dpmix=enabled")};
+                                     "PMIx; install libpmix-dev, run meson configure "
+                                     "-Dpmix=enabled in weft's build directory, and build again")};
 }
 
 void finalize() noexcept {}
