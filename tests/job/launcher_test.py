@@ -47,7 +47,7 @@ class LauncherTest(unittest.TestCase):
             with self.subTest(transport=transport):
                 rank = [RANK, "secret=known", "interface=lo", *(["no_ring"] if transport == "tcp" else [])]
                 self.assert_prints(
-                    mpirun([*rank, "stranger"], rank),
+                    mpirun(rank, [*rank, "stranger"]),
                     [line.replace("shm", transport) for line in PAIR] + ["the stranger was refused"],
                 )
 

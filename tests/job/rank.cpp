@@ -125,13 +125,17 @@ asio::awaitable<void> play(weft::engine& engine, arguments& given) {
   if (given.contains("twice")) co_await join_once(engine, given);
 }
 
-// With the same engine secret as the ranks, as any other program of this user might have.
-void dial_as_a_stranger(const weft::engine& stranger, const std::string& log_line) {
+// With the same engine secret as the ranks, as any other program of this user might have. It holds
+// this rank up meanwhile, so the rank that it dials is still listening.
+void dial_as_a_stranger(const std::string& secret, std::string_view log_line) {
+  asio::io_context io{1};
+  const weft::engine stranger{io.get_executor(), {.secret = secret}};
   stranger.async_connect(log_line.substr(log_line.rfind(' ') + 1), [](std::error_code error,
                                                                       const weft::peer& /*none*/) {
     say(error == weft::errc::authentication_failed ? "the stranger was refused"
                                                    : "the stranger got: " + error.message());
   });
+  io.run();
 }
 
 void run(arguments& given) {
@@ -139,12 +143,10 @@ void run(arguments& given) {
   weft::options chosen;
   chosen.secret = given["secret"];
   if (given.contains("full")) chosen.receive_budget_bytes = 512 << 10;
-  const weft::engine stranger{io.get_executor(), chosen};
   chosen.log = [&](std::string_view line) {
     if (line.find(" connected, ") == std::string_view::npos) return;
     if (given["die"] == "connecting") static_cast<void>(raise(SIGKILL));
-    if (given.erase("stranger") == 0) return;
-    asio::post(io, [&, text = std::string{line}] { dial_as_a_stranger(stranger, text); });
+    if (given.erase("stranger") > 0) dial_as_a_stranger(given["secret"], line);
   };
   weft::engine engine{io.get_executor(), chosen};
   asio::co_spawn(io, play(engine, given), [](const std::exception_ptr& failure) {

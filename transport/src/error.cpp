@@ -33,8 +33,8 @@ const char* describe(errc error) {
     case errc::unknown_transport:
       return "the address names an unknown transport; `weft info` lists them";
     case errc::provider_missing:
-      return "libfabric, or its provider for this transport, is missing; install it, and check "
-             "that FI_PROVIDER does not exclude it";
+      return "libfabric, its provider for this transport or that provider's device is missing, or "
+             "FI_PROVIDER excludes it";
     case errc::host_not_found:
       return "the host name was not found";
     case errc::address_in_use:
