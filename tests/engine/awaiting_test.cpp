@@ -120,8 +120,9 @@ asio::awaitable<void> read_slowly(peer from, asio::io_context& io) {
   bool others_ran = false;
   asio::post(io, [&] { others_ran = true; });
   int read = 0;
-  for (; !others_ran; ++read) {
+  while (!others_ran) {
     co_await from.async_receive(any_tag, use_awaitable);
+    ++read;
     const auto until = std::chrono::steady_clock::now() + 200us;
     while (std::chrono::steady_clock::now() < until) {
     }
