@@ -48,6 +48,8 @@ version_define = '-DWEFT_VERSION="@0@"'.format(meson.project_version())
 # Each layer is compiled once. The program and the tests link its archive, and library/ its objects.
 as_layer = {'gnu_symbol_visibility': 'inlineshidden', 'pic': true}
 export_include = include_directories('library/include')
+# The program, the benchmarks and the tests share tools/common.
+tools_include = include_directories('tools')
 
 subdir('serial')
 subdir('memory')
@@ -62,6 +64,7 @@ if get_option('tools')
   subdir('tools')
 endif
 if get_option('tests')
-  subdir('tests')
+  python = find_program('python3')
   subdir('examples')
+  subdir('tests')
 endif

@@ -1,9 +1,9 @@
 # Each is a program that exits with 0 only if all went as it should.
-examples = ['hello', 'beside_a_socket', 'engine_per_thread', 'key_value', 'lend_blocks']
+examples = ['hello', 'beside_a_socket', 'engine_per_thread', 'key_value', 'lend_blocks', 'shuffle']
 # These need each other.
 echo = ['echo_server', 'echo_client']
 
-programs = {}
+example_programs = {}
 foreach name : examples + echo
   example = executable(
     name,
@@ -12,7 +12,7 @@ foreach name : examples + echo
     override_options: 'optimization=0',
     build_by_default: false,
   )
-  programs += {name: example}
+  example_programs += {name: example}
   if name not in echo
     test(name, example, suite: 'examples')
   endif
@@ -20,8 +20,8 @@ endforeach
 
 test(
   'echo_server',
-  find_program('python3'),
-  args: [files('echo_test.py'), programs['echo_server'], programs['echo_client']],
+  python,
+  args: [files('echo_test.py'), example_programs['echo_server'], example_programs['echo_client']],
   suite: 'examples',
   timeout: 120,
 )

@@ -21,6 +21,8 @@ known_leaks = {'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + suppressio
 add_test_setup('quick', exclude_suites: ['slow', 'threads'], env: known_leaks, is_default: true)
 add_test_setup('all', env: known_leaks)
 
+python_env = {'PYTHONPATH': meson.current_source_dir() / 'support', 'PYTHONDONTWRITEBYTECODE': '1'}
+
 subdir('serial')
 subdir('memory')
 subdir('transport')

@@ -15,6 +15,7 @@ weft_tool = executable(
   'cli/workload.cpp',
   'common/child_process.cpp',
   cpp_args: version_define,
+  include_directories: tools_include,
   dependencies: [engine_dep, dependency('CLI11')],
   install: true,
 )

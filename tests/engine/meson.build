@@ -4,6 +4,7 @@ engine_support = static_library(
   '../support/pattern.cpp',
   '../support/pending.cpp',
   '../support/remote.cpp',
+  include_directories: tools_include,
   dependencies: engine_dep,
   override_options: test_options,
   build_by_default: false,

@@ -4,7 +4,8 @@ import json
 import subprocess
 import unittest
 
-from mpirun import RANK, SHUFFLE, SURVIVING, WEFT, enter_private_network, lines, mpirun, run, skip_unless_installed
+from mpirun import RANK, SHUFFLE, SURVIVING, WEFT, enter_private_network, lines, mpirun, skip_unless_installed
+from running import run
 
 PAIR = ["0 of 2: self shm", "1 of 2: shm self"]
 # LeakSanitizer cannot check a forked child of a threaded process, nor name an unloaded plug-in.

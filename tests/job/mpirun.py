@@ -7,6 +7,8 @@ import sys
 import tempfile
 from typing import NoReturn, Sequence
 
+from running import run
+
 RANK = os.environ["RANK"]
 SHUFFLE = os.environ["SHUFFLE"]
 WEFT = os.environ["WEFT"]
@@ -36,19 +38,7 @@ def enter_private_network() -> bool:
     unshare = ["unshare", "--net", "--mount"]
     if shutil.which("ip") is None or run([*unshare, "true"]).returncode != 0:
         return False
-    os.execvpe(unshare[0], [*unshare, sys.executable, "-B", *sys.argv], {**os.environ, "WEFT_TEST_UNSHARED": "1"})
-
-
-def run(command: Sequence[str], **environment: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        command,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-        env={**os.environ, **environment},
-    )
+    os.execvpe(unshare[0], [*unshare, sys.executable, *sys.argv], {**os.environ, "WEFT_TEST_UNSHARED": "1"})
 
 
 def mpirun(*ranks: Sequence[str], flags: Sequence[str] = ()) -> subprocess.CompletedProcess[str]:

@@ -2,7 +2,8 @@
 
 import unittest
 
-from mpirun import RANK, enter_private_network, lines, mpirun, run, skip_unless_installed
+from mpirun import RANK, enter_private_network, lines, mpirun, skip_unless_installed
+from running import run
 
 
 class NoPmixTest(unittest.TestCase):

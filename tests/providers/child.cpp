@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include "common/tied_fork.hpp"
 #include "fabric/library.hpp"
 #include "support/remote.hpp"
 
@@ -33,8 +34,7 @@ child_result run_demanding(const std::string& modes, const std::function<void()>
   static_cast<void>(transport::fabric::library::get());  // Loads libfabric once for all.
   std::array<int, 2> ends{};
   expect(pipe(ends.data()) == 0);
-  const pid_t id = fork();
-  expect(id >= 0);
+  const pid_t id = tool::tied_fork();
   if (id == 0) {
     dup2(ends[1], STDERR_FILENO);
     act_as_child(modes, act);

@@ -20,7 +20,7 @@ provider_tests = executable(
   'choice_test.cpp',
   'registration_test.cpp',
   'strict_test.cpp',
-  include_directories: transport_internals,
+  include_directories: [tools_include, transport_internals],
   dependencies: [engine_test_dep, transport_dep, libfabric_headers],
   override_options: ['optimization=0'],
   build_by_default: false,

@@ -1,6 +1,5 @@
 #include "crew.hpp"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <weft/transport/descriptor.hpp>
 
 #include "breach.hpp"
+#include "common/tied_fork.hpp"
 #include "worker.hpp"
 
 namespace weft::soak {
@@ -29,17 +29,14 @@ crew::~crew() {
 }
 
 void crew::fill() {
-  const pid_t supervisor = getpid();
   for (std::size_t index = 0; index < seat_count; ++index) {
     if (processes_[index] != 0) continue;
     seat& place = shared_.seats[index];
     const life next = std::max<life>(place.occupant, index) + seat_count;
     place.idle = false;
     place.occupant = next;
-    processes_[index] = checked(fork(), "fork");
-    if (processes_[index] != 0) continue;
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != supervisor) std::_Exit(1);
-    work(shared_, next, seed_ << 32U ^ next);
+    processes_[index] = tool::tied_fork();
+    if (processes_[index] == 0) work(shared_, next, seed_ << 32U ^ next);
   }
 }
 

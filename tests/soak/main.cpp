@@ -1,29 +1,20 @@
-#include <charconv>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <random>
-#include <string_view>
 
 #include <fmt/format.h>
 
+#include "common/parse_all.hpp"
 #include "supervisor.hpp"
 
-namespace {
-
-bool parse(std::string_view text, std::uint32_t& number) {
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && stop == text.end();
-}
-
-}  // namespace
-
 int main(int count, char** arguments) try {
+  using weft::tool::parse_all;
   static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
   std::uint32_t seconds = 0;
   std::uint32_t seed = std::random_device{}();
-  if (count < 2 || count > 3 || !parse(arguments[1], seconds) ||
-      (count == 3 && !parse(arguments[2], seed))) {
+  if (count < 2 || count > 3 || !parse_all(arguments[1], seconds) ||
+      (count == 3 && !parse_all(arguments[2], seed))) {
     fmt::print(stderr, "usage: soak SECONDS [SEED]\nBoth are whole numbers below 2^32.\n");
     return 2;
   }

@@ -14,7 +14,7 @@ soak = executable(
   'tally.cpp',
   'worker.cpp',
   dependencies: [engine_dep, xxhash_headers],
-  include_directories: '..',
+  include_directories: ['..', tools_include],
   link_with: engine_support,
   override_options: test_options,
   build_by_default: false,

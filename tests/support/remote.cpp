@@ -1,6 +1,5 @@
 #include "remote.hpp"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +10,8 @@
 #include <utility>
 
 #include <fmt/format.h>
+
+#include "common/tied_fork.hpp"
 
 namespace weft::test {
 namespace {
@@ -41,10 +42,8 @@ remote::remote(const role& play, const options& chosen, const std::string& at) {
   if (transport_under_test() != "shm") static_cast<void>(info());  // Loads libfabric once for all.
   std::array<int, 2> ends{};
   expect(pipe(ends.data()) == 0);
-  id_ = fork();
-  expect(id_ >= 0);
+  id_ = tool::tied_fork();
   if (id_ == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(ends[1], report_descriptor);
     close_range(report_descriptor + 1, ~0U, 0);
     act(play, chosen, at);

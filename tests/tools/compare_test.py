@@ -9,6 +9,8 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
+from running import run
+
 COMPARE = Path(__file__).parents[2] / "tools/compare/compare.py"
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -27,8 +29,7 @@ SAVED = {
 
 
 def compare(*arguments: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([sys.executable, "-B", str(COMPARE), *arguments], capture_output=True,
-                          text=True, timeout=120, check=False)
+    return run([sys.executable, str(COMPARE), *arguments])
 
 
 class WithFile(unittest.TestCase):

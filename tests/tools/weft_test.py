@@ -14,20 +14,15 @@ import termios
 import unittest
 from typing import Any, Iterator
 
+import running
+
 WEFT = os.environ["WEFT"]
 BRIEFLY = ("--seconds", "0.005")
 TRANSPORTS = ("tcp", "udp", "shm")
 
 
 def run(*arguments: str, **environment: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        [WEFT, *arguments],
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-        env={**os.environ, **environment},
-    )
+    return running.run([WEFT, *arguments], **environment)
 
 
 def on_a_terminal(columns: int, *arguments: str) -> str:

@@ -13,6 +13,7 @@
 #include <fmt/format.h>
 
 #include "batch.hpp"
+#include "common/longer_batch.hpp"
 #include "failure.hpp"
 #include "report.hpp"
 #include "stats.hpp"

@@ -1,7 +1,6 @@
 // What a client and a server say around each batch of rounds.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <tuple>
 
@@ -29,12 +28,6 @@ struct batch_result {
 
   static constexpr auto fields = std::tuple{&batch_result::retransmits};
 };
-
-/// The rounds of the next batch, after one that `took` fewer seconds than are `wanted`.
-[[nodiscard]] inline std::uint64_t longer_batch(std::uint64_t rounds, double took, double wanted) {
-  const double growth = std::clamp(1.2 * wanted / took, 1.5, 16.0);
-  return std::max(static_cast<std::uint64_t>(static_cast<double>(rounds) * growth), rounds + 1);
-}
 
 /// Throws `std::runtime_error` unless the message is one `Record`.
 template <class Record>

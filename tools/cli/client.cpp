@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "batch.hpp"
+#include "common/longer_batch.hpp"
 #include "loan.hpp"
 #include "report.hpp"
 #include "stats.hpp"

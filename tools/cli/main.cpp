@@ -6,6 +6,7 @@
 
 #include "alltoall.hpp"
 #include "client.hpp"
+#include "common/pinning.hpp"
 #include "dump_file.hpp"
 #include "failure.hpp"
 #include "report.hpp"

@@ -7,6 +7,7 @@
 
 #include <weft/info.hpp>
 
+#include "common/pinning.hpp"
 #include "failure.hpp"
 #include "server.hpp"
 

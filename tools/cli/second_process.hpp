@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "../common/child_process.hpp"
+#include "common/child_process.hpp"
 #include "settings.hpp"
 
 namespace weft::tool {

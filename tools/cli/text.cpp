@@ -3,12 +3,13 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
-#include <charconv>
 #include <cmath>
 #include <cstdio>
 #include <system_error>
 
 #include <fmt/format.h>
+
+#include "common/parse_all.hpp"
 
 namespace weft::tool {
 namespace {
@@ -22,11 +23,8 @@ std::string figure(double value) {
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text) {
-  const std::string digits{trimmed(text)};
-  const char* end = digits.data() + digits.size();
   double number = 0;
-  const auto [stop, error] = std::from_chars(digits.data(), end, number);
-  if (error != std::errc{} || stop != end || !std::isfinite(number)) return std::nullopt;
+  if (!parse_all(trimmed(text), number) || !std::isfinite(number)) return std::nullopt;
   return number;
 }
 

@@ -10,7 +10,7 @@
 #include <asio/buffer.hpp>
 #include <asio/use_awaitable.hpp>
 
-#include "stamp.hpp"
+#include "common/stamp.hpp"
 
 namespace weft::tool {
 

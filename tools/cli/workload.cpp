@@ -1,15 +1,12 @@
 #include "workload.hpp"
 
-#include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstring>
 #include <stdexcept>
 #include <utility>
 
 #include <asio/co_spawn.hpp>
 #include <asio/use_awaitable.hpp>
-#include <fmt/format.h>
 
 #include "window.hpp"
 
@@ -22,7 +19,6 @@ using echoed = std::vector<std::byte>;
 constexpr method<echoed, echoed> echo{1};
 
 constexpr std::uint64_t data_tag = 1;
-constexpr std::size_t page = 4096;
 
 }  // namespace
 
@@ -43,16 +39,8 @@ worker::worker(peer other, workload kind, std::size_t size, std::uint64_t in_fli
              : kind == workload::pingpong ? 1
                                           : window_for(size)},
       in_flight_{in_flight},
-      out_{allocate()},
-      in_{allocate()} {}
-
-worker::pages worker::allocate() const {
-  const std::size_t bytes = (std::max<std::size_t>(size_ * slots_, 1) + page - 1) / page * page;
-  pages made{static_cast<std::byte*>(std::aligned_alloc(page, bytes)), &std::free};
-  if (!made) throw std::runtime_error{fmt::format("no memory for {} bytes of messages", bytes)};
-  std::memset(made.get(), 0, bytes);
-  return made;
-}
+      out_{allocate_pages(size * slots_)},
+      in_{allocate_pages(size * slots_)} {}
 
 asio::awaitable<void> worker::lead(std::uint64_t rounds, histogram& latencies) {
   serial_ = rounds << 32U;

@@ -4,8 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -13,6 +11,7 @@
 
 #include <weft/weft.hpp>
 
+#include "common/pages.hpp"
 #include "histogram.hpp"
 
 namespace weft::tool {
@@ -60,9 +59,6 @@ class worker {
   asio::awaitable<void> follow(std::uint64_t rounds);
 
  private:
-  using pages = std::unique_ptr<std::byte, decltype(&std::free)>;
-
-  [[nodiscard]] pages allocate() const;
   [[nodiscard]] asio::mutable_buffer slot(const pages& window, std::size_t index) const noexcept {
     return {window.get() + (index * size_), size_};
   }

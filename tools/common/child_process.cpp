@@ -1,8 +1,6 @@
 #include "child_process.hpp"
 
 #include <fcntl.h>
-#include <sched.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,28 +12,19 @@
 #include <climits>
 #include <fmt/format.h>
 
+#include "tied_fork.hpp"
+
 namespace weft::tool {
-
-using transport::checked;
-
-void pin_to_core(unsigned core) {
-  cpu_set_t cores{};
-  CPU_SET(core, &cores);
-  const std::string what = fmt::format("cannot pin to core {}", core);
-  checked(sched_setaffinity(0, sizeof cores, &cores), what.c_str());
-}
 
 child_process::child_process(const std::function<void(const teller&)>& work) {
   std::array<int, 2> ends{};
-  checked(pipe2(ends.data(), O_CLOEXEC | O_DIRECT), "pipe");  // Each write is read by itself.
+  // Each write is read by itself.
+  transport::checked(pipe2(ends.data(), O_CLOEXEC | O_DIRECT), "pipe");
   texts_ = {ends[0], "pipe"};
   const transport::descriptor to_parent{ends[1], "pipe"};
-  const pid_t parent = getpid();
-  id_ = checked(fork(), "fork");
+  id_ = tied_fork();
   if (id_ > 0) return;
 
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) std::_Exit(EXIT_FAILURE);
   try {
     work([&](const std::string& text) {
       const std::size_t size = std::min<std::size_t>(text.size(), PIPE_BUF);

@@ -9,9 +9,6 @@
 
 namespace weft::tool {
 
-/// Throws `std::system_error` if this process may not run there.
-void pin_to_core(unsigned core);
-
 /// A fork that outlives neither this object nor this process.
 class child_process {
  public:

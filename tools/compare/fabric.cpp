@@ -1,4 +1,7 @@
 // libfabric's reliable endpoints, used directly and busy-polled, with no engine on top.
+#include <cstring>
+#include <new>
+
 #include <rdma/fabric.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
@@ -9,7 +12,7 @@
 #include "process_pair.hpp"
 #include "workload.hpp"
 
-namespace weft::compare {
+namespace weft::compare::with_fabric {
 namespace {
 
 void must(ssize_t result, const char* call) {
@@ -148,8 +151,8 @@ void take_part(const workload& work) {
 }
 
 }  // namespace
-}  // namespace weft::compare
+}  // namespace weft::compare::with_fabric
 
 int main(int count, char** arguments) {
-  return weft::compare::run_program(count, arguments, weft::compare::take_part);
+  return weft::compare::run_program(count, arguments, weft::compare::with_fabric::take_part);
 }

@@ -4,14 +4,17 @@
 #include <netinet/tcp.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstring>
+#include <memory>
 #include <system_error>
 
 #include "process_pair.hpp"
 #include "workload.hpp"
 
-namespace weft::compare {
+namespace weft::compare::with_nothing {
 namespace {
 
 /// Makes a link of a stream of bytes, which takes each window in one piece.
@@ -160,8 +163,8 @@ void take_part(const workload& work) {
 }
 
 }  // namespace
-}  // namespace weft::compare
+}  // namespace weft::compare::with_nothing
 
 int main(int count, char** arguments) {
-  return weft::compare::run_program(count, arguments, weft::compare::take_part);
+  return weft::compare::run_program(count, arguments, weft::compare::with_nothing::take_part);
 }

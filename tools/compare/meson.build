@@ -26,17 +26,14 @@ if newest != ''
   endforeach
 endif
 
-pinning = static_library('pinning', '../common/child_process.cpp', dependencies: [fmt, transport_dep])
-
 compared_programs = []
 foreach name, parts : programs
   compared_programs += executable(
     name,
     parts[0],
     cpp_args: '-DOMPI_SKIP_MPICXX',
-    include_directories: '..',
+    include_directories: tools_include,
     dependencies: [parts[1], fmt, transport_dep],
-    link_with: pinning,
     override_options: ['optimization=2', 'unity=off'],
   )
 endforeach

@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "common/child_process.hpp"
+#include "common/pinning.hpp"
 #include "workload.hpp"
 
-namespace weft::compare {
+namespace weft::compare::with_mpi {
 namespace {
 
 class mpi_link {
@@ -62,8 +62,8 @@ void take_part(const workload& work) {
 }
 
 }  // namespace
-}  // namespace weft::compare
+}  // namespace weft::compare::with_mpi
 
 int main(int count, char** arguments) {
-  return weft::compare::run_program(count, arguments, weft::compare::take_part);
+  return weft::compare::run_program(count, arguments, weft::compare::with_mpi::take_part);
 }

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -14,7 +12,8 @@
 
 #include <weft/transport/descriptor.hpp>
 
-#include "common/child_process.hpp"
+#include "common/pinning.hpp"
+#include "common/tied_fork.hpp"
 
 namespace weft::compare {
 
@@ -29,8 +28,7 @@ class process_pair {
     checked(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, numbers.data()), "socketpair");
     descriptor clients_end{numbers[0], "socketpair"};
     descriptor servers_end{numbers[1], "socketpair"};
-    server_ = checked(fork(), "fork");
-    if (!client()) checked(prctl(PR_SET_PDEATHSIG, SIGKILL), "prctl");
+    server_ = tool::tied_fork();
     socket_ = std::move(client() ? clients_end : servers_end);
     tool::pin_to_core(client() ? 0 : 1);
   }

@@ -5,7 +5,7 @@
 #include "process_pair.hpp"
 #include "workload.hpp"
 
-namespace weft::compare {
+namespace weft::compare::with_ucx {
 namespace {
 
 void must(ucs_status_t status, const char* call) {
@@ -101,8 +101,8 @@ void take_part(const workload& work) {
 }
 
 }  // namespace
-}  // namespace weft::compare
+}  // namespace weft::compare::with_ucx
 
 int main(int count, char** arguments) {
-  return weft::compare::run_program(count, arguments, weft::compare::take_part);
+  return weft::compare::run_program(count, arguments, weft::compare::with_ucx::take_part);
 }

@@ -2,17 +2,11 @@
 // same.
 #pragma once
 
-#include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
-#include <cstring>
 #include <exception>
-#include <memory>
-#include <new>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -20,7 +14,10 @@
 
 #include <fmt/format.h>
 
-#include "cli/stamp.hpp"
+#include "common/longer_batch.hpp"
+#include "common/pages.hpp"
+#include "common/parse_all.hpp"
+#include "common/stamp.hpp"
 
 namespace weft::compare {
 
@@ -42,7 +39,7 @@ struct workload {
     stream = kind == "stream";
     const bool known = (transport == "shm" || transport == "tcp" || transport == "udp") &&
                        (stream || kind == "pingpong");
-    if (!known || !parse(arguments[3], size) || !parse(arguments[4], seconds) ||
+    if (!known || !tool::parse_all(arguments[3], size) || !tool::parse_all(arguments[4], seconds) ||
         size < tool::word || size > largest_bytes || !(seconds > 0)) {
       throw std::invalid_argument{usage};
     }
@@ -57,24 +54,7 @@ struct workload {
   static constexpr std::size_t largest_bytes = 1 << 30;  // MPI counts in an int.
   static constexpr const char* usage =
       "the arguments are shm|tcp|udp, pingpong|stream, bytes from 8 to 2^30, and seconds";
-
-  static bool parse(std::string_view text, auto& number) {
-    const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-    return error == std::errc{} && stop == text.end();
-  }
 };
-
-using pages = std::unique_ptr<std::byte, decltype(&std::free)>;
-
-/// Ordinary heap memory, already touched.
-inline pages allocate_pages(std::size_t size) {
-  constexpr std::size_t page = 4096;
-  const std::size_t whole = (size + page - 1) / page * page;
-  pages made{static_cast<std::byte*>(std::aligned_alloc(page, whole)), &std::free};
-  if (!made) throw std::bad_alloc{};
-  std::memset(made.get(), 0, whole);
-  return made;
-}
 
 /// Runs batches of growing length until one is long enough. The client prints that one as JSON.
 template <blocking_link Link>
@@ -82,8 +62,8 @@ void run(Link& link, bool client, const workload& work, std::string_view library
   const bool stream = work.stream;
   const std::size_t size = work.size;
   const std::size_t slots = stream ? tool::window_for(size) : 1;
-  const pages out_pages = allocate_pages(size * slots);
-  const pages in_pages = allocate_pages(size * slots);
+  const tool::pages out_pages = tool::allocate_pages(size * slots);
+  const tool::pages in_pages = tool::allocate_pages(size * slots);
   std::byte* const out = out_pages.get();
   std::byte* const in = in_pages.get();
   std::uint64_t serial = 0;
@@ -132,8 +112,7 @@ void run(Link& link, bool client, const workload& work, std::string_view library
 
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     if (elapsed.count() < work.seconds) {
-      const double growth = std::clamp(1.2 * work.seconds / elapsed.count(), 1.5, 16.0);
-      rounds = static_cast<std::uint64_t>(static_cast<double>(rounds) * growth);
+      rounds = tool::longer_batch(rounds, elapsed.count(), work.seconds);
       continue;
     }
     fmt::print(R"({{"library": "{}", "size": {}, "messages": {}, "seconds": {}}})"

@@ -6,7 +6,7 @@
 #include "process_pair.hpp"
 #include "workload.hpp"
 
-namespace weft::compare {
+namespace weft::compare::with_zeromq {
 namespace {
 
 void must(bool succeeded, const char* call) {
@@ -69,8 +69,8 @@ void take_part(const workload& work) {
 }
 
 }  // namespace
-}  // namespace weft::compare
+}  // namespace weft::compare::with_zeromq
 
 int main(int count, char** arguments) {
-  return weft::compare::run_program(count, arguments, weft::compare::take_part);
+  return weft::compare::run_program(count, arguments, weft::compare::with_zeromq::take_part);
 }

@@ -26,6 +26,7 @@ executable(
   'with_capnp.cpp',
   generated_echo[0],
   cpp_args: ['-isystem', meson.current_build_dir()],
+  include_directories: [tools_include, transport_include],
   dependencies: [fmt, capnp_rpc],
   link_with: capnp_echo,
   override_options: older_standard,

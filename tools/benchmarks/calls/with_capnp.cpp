@@ -3,13 +3,10 @@
 //   capnp-calls IN_FLIGHT spin|sleep
 #include <capnp/ez-rpc.h>
 #include <echo.capnp.h>
-#include <sched.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
 #include <chrono>
-#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -18,9 +15,13 @@
 
 #include <fmt/format.h>
 
+#include "common/pinning.hpp"
+#include "common/tied_fork.hpp"
+
 namespace {
 
 using std::chrono::steady_clock;
+using weft::tool::pin_to_core;
 
 class echo_server final : public Echo::Server {
   kj::Promise<void> echo(EchoContext context) override {
@@ -29,12 +30,6 @@ class echo_server final : public Echo::Server {
   }
 };
 
-void pin_to_core(unsigned core) {
-  cpu_set_t cores{};
-  CPU_SET(core, &cores);
-  KJ_SYSCALL(sched_setaffinity(0, sizeof cores, &cores));
-}
-
 void finish(kj::Promise<void> work, kj::WaitScope& scope, bool spin) {
   while (spin && !work.poll(scope)) {
   }
@@ -42,7 +37,6 @@ void finish(kj::Promise<void> work, kj::WaitScope& scope, bool spin) {
 }
 
 void serve(int port_pipe, bool spin) {
-  KJ_SYSCALL(prctl(PR_SET_PDEATHSIG, SIGKILL));
   pin_to_core(1);
   capnp::EzRpcServer server{kj::heap<echo_server>(), "127.0.0.1", 0};
   const unsigned port = server.getPort().wait(server.getWaitScope());
@@ -99,9 +93,7 @@ int main(int argc, char** argv) {
   }
   std::array<int, 2> port_pipe{};
   KJ_SYSCALL(pipe(port_pipe.data()));
-  pid_t child = 0;
-  KJ_SYSCALL(child = fork());
-  if (child == 0) serve(port_pipe[1], wait == "spin");
+  if (weft::tool::tied_fork() == 0) serve(port_pipe[1], wait == "spin");
   close(port_pipe[1]);
   unsigned port = 0;
   if (read(port_pipe[0], &port, sizeof port) != sizeof port) return 1;

@@ -14,6 +14,7 @@
 #include "cases.hpp"
 #include "cli/window.hpp"
 #include "common/child_process.hpp"
+#include "common/pinning.hpp"
 #include "race.hpp"
 
 namespace weft::tool {

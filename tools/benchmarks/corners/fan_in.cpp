@@ -12,6 +12,7 @@
 
 #include "cases.hpp"
 #include "common/child_process.hpp"
+#include "common/pinning.hpp"
 #include "race.hpp"
 
 namespace weft::tool {

@@ -12,6 +12,7 @@
 
 #include "cli/window.hpp"
 #include "common/child_process.hpp"
+#include "common/pinning.hpp"
 
 namespace weft::tool {
 namespace {

@@ -1,4 +1,4 @@
-// What is done to each timed message, here and by the other libraries in tools/compare. A serial
+// What is done to each timed message, by weft and by the other libraries in tools/compare. A serial
 // number goes into each cache line and is checked, so the bytes really cross between the cores.
 #pragma once
 
