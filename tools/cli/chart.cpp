@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "console.hpp"
 #include "text.hpp"
 
 namespace weft::tool {

@@ -11,7 +11,7 @@
 #include <weft/dump.hpp>
 #include <weft/pack_reader.hpp>
 
-#include "text.hpp"
+#include "console.hpp"
 
 namespace weft::tool {
 namespace {

@@ -6,13 +6,14 @@
 
 #include "alltoall.hpp"
 #include "client.hpp"
+#include "command_line.hpp"
 #include "common/pinning.hpp"
+#include "console.hpp"
 #include "dump_file.hpp"
 #include "failure.hpp"
-#include "report.hpp"
+#include "print_info.hpp"
 #include "second_process.hpp"
 #include "server.hpp"
-#include "text.hpp"
 
 namespace weft::tool {
 namespace {

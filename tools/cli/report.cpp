@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "chart.hpp"
+#include "console.hpp"
 #include "text.hpp"
 
 namespace weft::tool {
@@ -95,18 +96,6 @@ void print_row(const settings& chosen, const measurement& result) {
   say(fmt::format("{:>12}{}{:>13}{:>13}", size_text(result.size), speed,
                   rate_text(rate * static_cast<double>(result.size), "B/s"), result.retransmits));
   if (chosen.draws_histogram && !times.empty()) draw(times);
-}
-
-void print_info() {
-  const library_info about = info();
-  const std::string& libfabric = about.libfabric_version;
-  say(fmt::format("weft {}, wire version {}", about.version, about.wire_version));
-  say(fmt::format("Asio {}", about.asio_version));
-  say(fmt::format("libfabric {}\n", libfabric.empty() ? "cannot be loaded" : libfabric));
-  for (const transport_info& each : about.transports) {
-    say(fmt::format("{:<18}{:<10}{}", each.scheme, each.usable ? "usable" : "unusable",
-                    each.detail));
-  }
 }
 
 }  // namespace weft::tool

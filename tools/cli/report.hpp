@@ -20,6 +20,4 @@ struct measurement {
 void print_heading(const settings& chosen);
 void print_row(const settings& chosen, const measurement& result);
 
-void print_info();
-
 }  // namespace weft::tool

@@ -12,9 +12,9 @@
 #include <fmt/format.h>
 
 #include "batch.hpp"
+#include "console.hpp"
 #include "loan.hpp"
 #include "stats.hpp"
-#include "text.hpp"
 
 namespace weft::tool {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <weft/counters_format.hpp>
 
-#include "text.hpp"
+#include "console.hpp"
 
 namespace weft::tool {
 namespace {

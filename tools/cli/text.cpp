@@ -1,11 +1,7 @@
 #include "text.hpp"
 
 #include <array>
-#include <cctype>
-#include <cerrno>
 #include <cmath>
-#include <cstdio>
-#include <system_error>
 
 #include <fmt/format.h>
 
@@ -66,23 +62,6 @@ std::string rate_text(double per_second, std::string_view unit) {
   std::size_t prefix = 0;
   for (; per_second >= 999.5 && prefix + 1 < prefixes.size(); ++prefix) per_second /= 1000;
   return fmt::format("{} {}{}", figure(per_second), prefixes.at(prefix), unit);
-}
-
-void complain(std::string_view what) {
-  std::string line = "weft: ";
-  for (const char each : what) {
-    const auto code = static_cast<unsigned char>(each);
-    line += std::iscntrl(code) != 0 ? fmt::format("\\x{:02x}", code) : std::string(1, each);
-  }
-  line += '\n';
-  static_cast<void>(std::fputs(line.c_str(), stderr));  // There is nowhere else to say it.
-}
-
-void say(std::string_view line) {
-  fmt::print("{}\n", line);
-  if (std::fflush(stdout) != 0) {
-    throw std::system_error{errno, std::system_category(), "standard output"};
-  }
 }
 
 }  // namespace weft::tool

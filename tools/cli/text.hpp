@@ -23,9 +23,4 @@ using transport::trimmed;
 /// With a decimal prefix, such as `8.61 M` before the `unit` "/s".
 [[nodiscard]] std::string rate_text(double per_second, std::string_view unit);
 
-/// Prints one line on the standard error stream. Control characters in it are escaped.
-void complain(std::string_view what);
-/// Prints one line on the standard output stream, at once. Throws if it cannot.
-void say(std::string_view line);
-
 }  // namespace weft::tool

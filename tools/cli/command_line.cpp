@@ -1,4 +1,4 @@
-#include "settings.hpp"
+#include "command_line.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -10,6 +10,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "console.hpp"
 #include "text.hpp"
 
 namespace weft::tool {
