@@ -11,7 +11,6 @@
 #pragma once
 
 #include <array>
-#include <cassert>
 #include <cstddef>
 #include <cstring>
 #include <optional>
@@ -76,14 +75,6 @@ template <encodable... T>
   std::byte* at = bytes.data();
   ((at = encode(at, values)), ...);
   return bytes;
-}
-
-/// Writes `value` at the front of `room`, which must hold it, and shortens `room`.
-template <encodable T>
-void put(std::span<std::byte>& room, const T& value) noexcept {
-  assert(room.size() >= size_of<T>);
-  encode(room.data(), value);
-  room = room.subspan(size_of<T>);
 }
 
 /// Takes a `T` off the front of untrusted bytes. If they are too few, takes nothing.
