@@ -1,22 +1,30 @@
 # The timed loops are a unit of their own, since in a large one the compiler runs out of inlining.
-workload_lib = static_library('workload', 'cli/workload.cpp', dependencies: engine_dep)
+workload_lib = static_library(
+  'workload',
+  'cli/workload.cpp',
+  include_directories: tools_include,
+  dependencies: engine_dep,
+)
 
 weft_tool = executable(
   'weft',
   'cli/alltoall.cpp',
   'cli/chart.cpp',
   'cli/client.cpp',
+  'cli/command_line.cpp',
+  'cli/console.cpp',
   'cli/dump_file.cpp',
   'cli/loan.cpp',
   'cli/main.cpp',
+  'cli/print_info.cpp',
   'cli/report.cpp',
   'cli/second_process.cpp',
   'cli/server.cpp',
-  'cli/settings.cpp',
   'cli/stats.cpp',
   'cli/text.cpp',
   'common/child_process.cpp',
   cpp_args: version_define,
+  include_directories: tools_include,
   link_with: workload_lib,
   dependencies: [engine_dep, dependency('CLI11')],
   install: true,

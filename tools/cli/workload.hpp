@@ -4,8 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -13,6 +11,7 @@
 
 #include <weft/weft.hpp>
 
+#include "common/pages.hpp"
 #include "histogram.hpp"
 
 namespace weft::tool {
@@ -60,8 +59,6 @@ class worker {
   asio::awaitable<void> follow(std::uint64_t rounds);
 
  private:
-  using pages = std::unique_ptr<std::byte, decltype(&std::free)>;
-
   struct window {
     asio::mutable_buffer operator[](std::size_t index) const noexcept {
       return {first + (index * size), size};
@@ -72,7 +69,6 @@ class worker {
     std::size_t slots;
   };
 
-  [[nodiscard]] pages allocate() const;
   [[nodiscard]] window window_of(const pages& memory) const noexcept {
     return {memory.get(), size_, slots_};
   }

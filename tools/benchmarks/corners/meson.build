@@ -11,7 +11,7 @@ corners = executable(
   'tokens.cpp',
   'waiting.cpp',
   '../../common/child_process.cpp',
-  include_directories: '../..',
+  include_directories: tools_include,
   link_with: workload_lib,
   dependencies: engine_dep,
   build_by_default: false,
