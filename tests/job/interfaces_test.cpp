@@ -35,6 +35,7 @@ TEST_CASE("an interface is found by a subnet or an address") {
   CHECK(chosen_by("10.2.9.9/16") == "10.2.0.3");
   CHECK(chosen_by("172.17.0.1") == "172.17.0.1");
   CHECK(chosen_by("FD00:2::/32") == "fd00:2::3");
+  CHECK(chosen_by("[fd00:1::3]") == "fd00:1::3");
 }
 
 TEST_CASE("a wrong interface lists the candidates") {

@@ -38,11 +38,13 @@ std::vector<unsigned char> octets_of(const asio::ip::address& host) {
 }
 
 struct subnet {
-  /// Takes `address/bits`, or an address alone.
+  /// Takes `address/bits`, or an address alone, which may be in brackets as in a URL.
   static std::optional<subnet> parse(std::string_view text) {
     const auto slash = text.find('/');
+    std::string_view host = text.substr(0, slash);
+    if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
     std::error_code error;
-    const auto base = asio::ip::make_address(std::string{text.substr(0, slash)}, error);
+    const auto base = asio::ip::make_address(std::string{host}, error);
     if (error) return std::nullopt;
     subnet result{octets_of(base), base.is_v4() ? 32U : 128U};
     if (slash == std::string_view::npos) return result;
