@@ -3,7 +3,6 @@
 #include <atomic>
 #include <typeinfo>
 
-#include <asio/bind_executor.hpp>
 #include <asio/dispatch.hpp>
 #include <asio/strand.hpp>
 

@@ -42,8 +42,6 @@ class transfer_receiver {
  public:
   explicit transfer_receiver(frame_writer& writer) noexcept : writer_{writer} {}
 
-  [[nodiscard]] bool idle() const noexcept { return accepted_.empty(); }
-
   /// Tells the peer to send. With a `device`, the buffer's long parts are opened to direct writes,
   /// for this transfer alone.
   void accept(incoming_transfer& offered, memory::registrar* device);

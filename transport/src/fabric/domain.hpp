@@ -21,8 +21,8 @@ struct ticket : fi_context2, memory::list_hook<> {
 
 using ticket_list = memory::intrusive_list<ticket>;
 
-/// A provider's domain with its fragments and its tickets: the part that all kinds
-/// of endpoint share.
+/// A provider's domain with its fragments and its tickets: the part that all kinds of endpoint
+/// share.
 class domain : public link {
  public:
   /// Under FI_MR_ENDPOINT a pooled fragment's descriptor points to this: the slab that it is part

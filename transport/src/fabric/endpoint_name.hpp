@@ -15,7 +15,7 @@ namespace weft::transport::fabric {
 /// What a provider calls an endpoint: a socket address, or bytes that only it understands.
 class endpoint_name {
  public:
-  /// All three throw `std::system_error`. The host of an address must be numeric.
+  /// The first two throw `std::system_error`. The host of an address must be numeric.
   [[nodiscard]] static endpoint_name of(fid& bound, const fi_info& provider);
   [[nodiscard]] static endpoint_name from(const address& where);
   [[nodiscard]] address to_address(std::string scheme) const;
