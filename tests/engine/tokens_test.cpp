@@ -6,6 +6,7 @@
 #include <asio/bind_cancellation_slot.hpp>
 #include <asio/bind_executor.hpp>
 #include <asio/co_spawn.hpp>
+#include <asio/compose.hpp>
 #include <asio/detached.hpp>
 #include <asio/executor_work_guard.hpp>
 #include <asio/strand.hpp>
@@ -57,6 +58,23 @@ TEST_CASE_FIXTURE(two_engines, "a handler's exception leaves run(), and the engi
   CHECK_THROWS_AS(until([] { return false; }), std::range_error);
   finish(behind);
   CHECK(next_text(b, 2) == "after");
+}
+
+struct send_then_note_thread {
+  void operator()(auto& self) const { to.async_send(1, asio::const_buffer{}, std::move(self)); }
+  void operator()(auto& self, std::error_code /*sent*/) const {
+    self.complete(std::this_thread::get_id());
+  }
+
+  const peer& to;
+};
+
+TEST_CASE_FIXTURE(two_engines, "a composed operation with no executor stays on the loop's thread") {
+  std::atomic<std::thread::id> went_on_in;
+  auto handler = [&](std::thread::id thread) { went_on_in = thread; };
+  asio::async_compose<decltype(handler), void(std::thread::id)>(send_then_note_thread{a}, handler);
+  until([&] { return went_on_in != std::thread::id{}; });
+  CHECK((went_on_in == std::this_thread::get_id()));
 }
 
 template <class T>

@@ -12,8 +12,8 @@
 #include <asio/associated_cancellation_slot.hpp>
 #include <asio/associated_executor.hpp>
 #include <asio/async_result.hpp>
+#include <asio/dispatch.hpp>
 #include <asio/execution/outstanding_work.hpp>
-#include <asio/post.hpp>
 
 #include <weft/detail/operation.hpp>
 
@@ -84,10 +84,12 @@ class with_handler final : public Operation {
     if (foreign) made->start();
   }
 
+  // As Asio's own operations do: a handler whose executor allows it runs here, on the loop's
+  // thread.
   void deliver() override {
     if (!work_) return invoke();
     const work executor = *work_;
-    asio::post(executor, [self = std::unique_ptr<with_handler, discarder>{this}]() mutable {
+    asio::dispatch(executor, [self = std::unique_ptr<with_handler, discarder>{this}]() mutable {
       self.release()->invoke();
     });
   }
