@@ -168,6 +168,9 @@ void core::cancel(operation& cancelled) {
 }
 
 std::shared_ptr<acceptor> core::listen(const transport::address& local) {
+  if (abandoned_) {
+    throw std::system_error{asio::error::operation_aborted, "the engine's executor has shut down"};
+  }
   if (inbox_.has_mail()) read_mail();
   return acceptors_.emplace_back(std::make_shared<acceptor>(*this, local));
 }
@@ -178,13 +181,13 @@ void core::stop_listening(const acceptor& closed) {
 
 void core::abandon() {
   abandoned_ = true;
-  acceptors_.clear();
   memory::intrusive_list<operation, unfinished> pending;
   pending.append(unfinished_);
   while (operation* next = pending.pop_front()) {
     unfinished_.push_back(*next);
     cancel(*next);
   }
+  acceptors_.clear();  // Only now, when no receive is left to ask for the leases that they hold.
   lent.drop_all();
   for (connection& each : connections_) each.close();
 }

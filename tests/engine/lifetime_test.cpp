@@ -70,6 +70,7 @@ TEST_CASE("destroying the io_context destroys each handler once, even mid-transf
     CHECK_FALSE(each.done());
     CHECK(each.completion().state.use_count() == 2);
   }
+  CHECK_THROWS_AS(static_cast<void>(outliving->listen(fresh_address())), std::system_error);
 }
 
 TEST_CASE("handles, messages and arrivals may die on any thread, even after everything else" *
