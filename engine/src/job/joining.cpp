@@ -107,8 +107,10 @@ void joining::begin() try {
     return end(own_failure_);
   }
   launcher_turn::take();
+  // Even a senseless timeout leaves time to tell the others.
+  const auto timeout = chosen_.timeout.count() > 0 ? chosen_.timeout : join_options{}.timeout;
   // The engine's own time may be old, and a year is as good as for ever.
-  const auto patience = std::min<transport::duration>(chosen_.timeout, std::chrono::years{1});
+  const auto patience = std::min<transport::duration>(timeout, std::chrono::years{1});
   core::of(engine_).shared.timers.expire_by(deadline_, std::chrono::steady_clock::now() + patience);
   offer_ring();
 } catch (const std::system_error& failure) {
