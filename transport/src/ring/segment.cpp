@@ -15,6 +15,8 @@ namespace weft::transport::ring {
 namespace {
 
 constexpr int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
+// F_SEAL_EXEC, which the kernel adds by itself where `vm.memfd_noexec` is set.
+constexpr int exec_seal = 0x20;
 
 std::size_t segment_bytes() noexcept { return page_bytes() + (2 * ring_bytes); }
 
@@ -46,7 +48,7 @@ descriptor segment::create() {
 segment::segment(const descriptor& file, side mine)
     : mapped_{reserve_addresses(page_bytes() + (4 * ring_bytes))} {
   struct stat about{};
-  if (fcntl(file.get(), F_GET_SEALS) != seals || fstat(file.get(), &about) != 0 ||
+  if ((fcntl(file.get(), F_GET_SEALS) & ~exec_seal) != seals || fstat(file.get(), &about) != 0 ||
       static_cast<std::size_t>(about.st_size) != segment_bytes()) {
     throw std::system_error{errc::protocol_violation};
   }
