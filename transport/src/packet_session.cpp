@@ -59,7 +59,12 @@ std::span<std::byte> packet_session::begin_packet(std::size_t bytes, priority ki
 
 void packet_session::send_packet(std::size_t used_bytes, bool more_follow) {
   fragment& filled = *std::exchange(building_, nullptr);
-  if (used_bytes == 0) return supply_.give_back(filled);
+  if (used_bytes == 0) {
+    const bool was_to_ask = filled.urgent;
+    supply_.give_back(filled);
+    if (was_to_ask) solicit_acknowledgement();
+    return;
+  }
   filled.peer = this;
   filled.size = header_bytes + used_bytes;
   supply_.on_filled(filled);
