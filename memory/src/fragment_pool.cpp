@@ -6,13 +6,13 @@
 
 #include <weft/memory/fragment_pool.hpp>
 #include <weft/memory/pages.hpp>
+#include <weft/memory/prefetch.hpp>
 
 namespace weft::memory {
 namespace {
 
 constexpr std::size_t first_step = 4;
 constexpr std::size_t largest_step = 64;
-constexpr std::size_t cache_line = 64;
 constexpr std::size_t short_packet_bytes = 4096;
 constexpr std::size_t uncapped = std::numeric_limits<std::size_t>::max();
 
@@ -93,7 +93,7 @@ bool fragment_pool::ensure_free(std::size_t count) noexcept {
 bool fragment_pool::grow() noexcept try {
   const auto step = std::clamp(allocated_, first_step, largest_step);
   const auto count = std::min(step, shape_.cap - allocated_);
-  const auto stride = (shape_.fragment_bytes + cache_line - 1) / cache_line * cache_line;
+  const auto stride = (shape_.fragment_bytes + line_bytes - 1) / line_bytes * line_bytes;
 
   // Left uninitialised, so that a page costs nothing until a packet reaches it.
   slab added;

@@ -238,7 +238,7 @@ std::unique_ptr<path> medium::station::dial(const address& remote, path_token to
     station* caller = made->ends[0].home;
     const auto found = air.ports_.find(number);
     if (caller == nullptr || made->severed) return;
-    if (found == air.ports_.end() || !events.wants_path(*found->second, other_end(token))) {
+    if (found == air.ports_.end() || !events.wants_path(other_end(token))) {
       return made->report_broken(0, air.latency, errc::connection_refused);
     }
     caller->later(air.latency, connected);

@@ -26,10 +26,10 @@ enum class path_token : std::uint64_t {};
 using return_address = std::array<std::byte, 56>;
 
 struct link_traits {
-  std::size_t packet_bytes;
-  bool lossless;  ///< Until a path breaks, its packets all arrive, once and in order.
-  bool intact;    ///< No packet arrives damaged.
-  bool direct;    ///< It takes user fragments, and orders them with its packets.
+  std::size_t packet_bytes = 0;
+  bool lossless = false;  ///< Until a path breaks, its packets all arrive, once and in order.
+  bool intact = false;    ///< No packet arrives damaged.
+  bool direct = false;    ///< It takes user fragments, and orders them with its packets.
   std::size_t burst_packets = 16;  ///< As many as it sends in a part of one turn of the loop.
 };
 
@@ -74,8 +74,8 @@ class port : public std::enable_shared_from_this<port> {
 /// What a link reports, always from inside `poll`. A token may name a path that is gone.
 class link_events {
  public:
-  /// Whether to take a path that was dialled to `at`. If so, `on_accepted` may follow at once.
-  [[nodiscard]] virtual bool wants_path(port& at, path_token token) = 0;
+  /// Whether to take a path that was dialled. If so, `on_accepted` may follow at once.
+  [[nodiscard]] virtual bool wants_path(path_token token) = 0;
   virtual void on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) = 0;
   /// A dialled path can carry packets.
   virtual void on_connected(path_token token) = 0;

@@ -52,9 +52,7 @@ pool_usage packet_network::pools() const noexcept {
   return {all.fragments_in_use(), all.allocated_bytes()};
 }
 
-bool packet_network::wants_path(port& /*at*/, path_token token) {
-  return board_.find(token) == nullptr;
-}
+bool packet_network::wants_path(path_token token) { return board_.find(token) == nullptr; }
 
 void packet_network::on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) {
   handshakes_.emplace_back(board_, at.shared_from_this(), token, std::move(accepted),

@@ -28,7 +28,7 @@ class packet_network final : public network, link_events, answerer::owner {
  private:
   class open_port;
 
-  bool wants_path(port& at, path_token token) override;
+  bool wants_path(path_token token) override;
   void on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) override;
   void on_connected(path_token token) override;
   void on_broken(path_token token, std::error_code why) override;

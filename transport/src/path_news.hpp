@@ -11,8 +11,8 @@ namespace weft::transport {
 /// What a link with no connections has to tell of its paths at the next poll.
 class path_news {
  public:
-  void connected(path_token token) { waiting_.push_back({token, {}}); }
-  void broken(path_token token, std::error_code why) { waiting_.push_back({token, why}); }
+  void connected(path_token token) { waiting_.emplace_back(token, std::error_code{}); }
+  void broken(path_token token, std::error_code why) { waiting_.emplace_back(token, why); }
 
   [[nodiscard]] bool empty() const noexcept { return waiting_.empty(); }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include <weft/transport/timer.hpp>
@@ -9,10 +11,15 @@
 
 namespace weft::transport {
 
-/// Watches for a while whether a dialled host says that no socket takes its datagrams.
+/// Watches for a while whether a dialled host says that no socket takes its datagrams, or a
+/// router that they are too large.
 class refusal_watch {
  public:
   refusal_watch(route_probe route, path_token token, path_news& news, timer_queue& timers);
+
+  [[nodiscard]] std::size_t datagram_limit() const noexcept {
+    return route_ ? route_->datagram_limit() : SIZE_MAX;
+  }
 
  private:
   void look();

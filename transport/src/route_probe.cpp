@@ -14,8 +14,12 @@ int socket_option(const descriptor& socket, int level, int name) noexcept {
 
 }  // namespace
 
-route_probe::route_probe(const socket_address& remote)
-    : socket_{remote.datagram_socket()}, ipv6_{remote.is_ipv6()} {
+route_probe::route_probe(const socket_address& remote, std::optional<socket_address> from)
+    : socket_{remote.datagram_socket()}, remote_{remote} {
+  if (from) {
+    from->set_port(0);
+    checked(bind(socket_.get(), from->data(), from->size()), "no route");
+  }
   checked(connect(socket_.get(), remote.data(), remote.size()), "no route");
 }
 
@@ -25,10 +29,12 @@ socket_address route_probe::source() const {
   return local;
 }
 
-std::size_t route_probe::datagram_limit() const {
+std::size_t route_probe::datagram_limit() const noexcept {
+  // A socket keeps the route that it found when it last connected.
+  static_cast<void>(connect(socket_.get(), remote_.data(), remote_.size()));
   constexpr int udp_header = 8;
-  const int payload = ipv6_ ? socket_option(socket_, IPPROTO_IPV6, IPV6_MTU) - 40
-                            : socket_option(socket_, IPPROTO_IP, IP_MTU) - 20;
+  const int payload = remote_.is_ipv6() ? socket_option(socket_, IPPROTO_IPV6, IPV6_MTU) - 40
+                                        : socket_option(socket_, IPPROTO_IP, IP_MTU) - 20;
   return static_cast<std::size_t>(std::max(payload - udp_header, 0));
 }
 

@@ -201,7 +201,7 @@ class connected_link final : public domain {
   void answer(passive_port& at, const connection_event& event, link_events& listener) {
     std::unique_ptr<connection> accepted;
     try {
-      if (event.token && listener.wants_path(at, *event.token)) {
+      if (event.token && listener.wants_path(*event.token)) {
         accepted = open_connection(*event.request, *event.token);
       }
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): rejected below

@@ -98,7 +98,9 @@ class named_path final : public path {
   bool send(memory::fragment& outgoing) override { return to_.send(from_->end, outgoing.bytes()); }
   void inject(std::span<const std::byte> packet) noexcept override { to_.send(from_->end, packet); }
 
-  [[nodiscard]] std::size_t packet_limit() const noexcept override { return packet_limit_; }
+  [[nodiscard]] std::size_t packet_limit() const noexcept override {
+    return std::min(packet_limit_, refusal ? refusal->datagram_limit() : SIZE_MAX);
+  }
   [[nodiscard]] return_address local_name() const override { return from_->name().bytes(); }
 
   std::optional<refusal_watch> refusal;

@@ -71,7 +71,9 @@ class udp_path final : public path {
     flush();
   }
 
-  [[nodiscard]] std::size_t packet_limit() const noexcept override { return packet_limit_; }
+  [[nodiscard]] std::size_t packet_limit() const noexcept override {
+    return std::min(packet_limit_, refusal ? refusal->datagram_limit() : SIZE_MAX);
+  }
   // For a listener on libfabric's provider, which cannot tell.
   [[nodiscard]] return_address local_name() const override {
     return_address name{};
@@ -89,13 +91,14 @@ class udp_path final : public path {
 
 std::unique_ptr<path> udp_port::path_to(const return_address& /*claimed*/) try {
   return std::make_unique<udp_path>(std::static_pointer_cast<udp_port>(shared_from_this()),
-                                    last_sender, route_probe{last_sender});
+                                    last_sender, route_probe{last_sender, bound_});
 } catch (const std::system_error&) {
   return nullptr;
 }
 
-class udp_link final : public link {  // NOLINT(*-member-init): the space is for output
+class udp_link final : public link {
  public:
+  // NOLINTNEXTLINE(*-member-init): the space is for output
   udp_link(environment& of_engine, descriptor_set& wakers)
       : shared_{of_engine},
         wakers_{wakers},
