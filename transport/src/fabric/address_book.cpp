@@ -12,8 +12,8 @@ namespace {
 
 // A peer that has stopped holds its copies, and their places in the queue that all peers share.
 // So each may have only so many, and only a part of what is left.
-constexpr std::size_t most_copies_per_destination = 64;
-constexpr std::size_t share_of_copies = 16;
+constexpr std::size_t most_copies_per_destination = 128;
+constexpr std::size_t share_of_copies = 8;
 
 // A provider that cannot reach a peer answers -FI_EAGAIN for ever, and may dial at every try. After
 // this long the packets count as lost, so that their sender backs off.
@@ -27,11 +27,12 @@ destination::~destination() {
   for (memory::fragment& copy : copies_) copy.release();
 }
 
-bool destination::send(endpoint& from, std::span<const std::byte> packet) noexcept {
+bool destination::send(endpoint& from, std::uint64_t path,
+                       std::span<const std::byte> packet) noexcept {
   if (home_.sends_datagrams()) {
     return fi_inject(from.get(), packet.data(), packet.size(), index_) != -FI_EAGAIN;
   }
-  if (post_copy(from, packet) != -FI_EAGAIN) {
+  if (post_copy(from, path, packet) != -FI_EAGAIN) {
     refusing_since_ = instant::max();
     return true;
   }
@@ -40,13 +41,21 @@ bool destination::send(endpoint& from, std::span<const std::byte> packet) noexce
   return now - refusing_since_ > longest_refusal;
 }
 
+// A path may hold no more than it leaves for the others, or a busy one would shut them out.
+bool destination::has_room_for(std::uint64_t path) const noexcept {
+  std::size_t held = 0;
+  for (const memory::fragment& copy : copies_) held += copy.sequence == path ? 1 : 0;
+  return copy_count_ == 0 || held + copy_count_ < std::min(most_copies_per_destination,
+                                                           home_.copies_left() / share_of_copies);
+}
+
 // Even a short packet is not injected, since nothing would tell when its place is free again.
-ssize_t destination::post_copy(endpoint& from, std::span<const std::byte> packet) noexcept {
-  const bool within_share = copy_count_ < most_copies_per_destination &&
-                            copy_count_ * share_of_copies <= home_.copies_left();
-  memory::fragment* copy = within_share ? home_.copy_of(packet) : nullptr;
+ssize_t destination::post_copy(endpoint& from, std::uint64_t path,
+                               std::span<const std::byte> packet) noexcept {
+  memory::fragment* copy = has_room_for(path) ? home_.copy_of(packet) : nullptr;
   if (copy == nullptr) return -FI_EAGAIN;
   copy->peer = this;
+  copy->sequence = path;
   copies_.push_back(*copy);
   ++copy_count_;
   clear_errno();

@@ -19,17 +19,19 @@ class destination final : memory::fragment_owner {
   ~destination();
 
   /// False if there is no room for now. A packet that is refused for good counts as lost.
-  bool send(endpoint& from, std::span<const std::byte> packet) noexcept;
+  /// `path` is a number that tells apart the paths which lead here.
+  bool send(endpoint& from, std::uint64_t path, std::span<const std::byte> packet) noexcept;
 
  private:
   friend class address_book;
 
-  ssize_t post_copy(endpoint& from, std::span<const std::byte> packet) noexcept;
+  [[nodiscard]] bool has_room_for(std::uint64_t path) const noexcept;
+  ssize_t post_copy(endpoint& from, std::uint64_t path, std::span<const std::byte> packet) noexcept;
   void on_sent(memory::fragment& copy) override;
 
   domain& home_;
   fi_addr_t index_;
-  memory::intrusive_list<memory::fragment> copies_;
+  memory::intrusive_list<memory::fragment> copies_;  // Each has its path as its `sequence`.
   std::size_t copy_count_ = 0;
   instant refusing_since_ = instant::max();
   std::size_t paths_ = 0;

@@ -95,8 +95,8 @@ class named_path final : public path {
   named_path& operator=(const named_path&) = delete;
   ~named_path() override { from_->book.leave(remote_); }
 
-  bool send(memory::fragment& outgoing) override { return to_.send(from_->end, outgoing.bytes()); }
-  void inject(std::span<const std::byte> packet) noexcept override { to_.send(from_->end, packet); }
+  bool send(memory::fragment& outgoing) override { return post(outgoing.bytes()); }
+  void inject(std::span<const std::byte> packet) noexcept override { post(packet); }
 
   [[nodiscard]] std::size_t packet_limit() const noexcept override {
     return std::min(packet_limit_, refusal ? refusal->datagram_limit() : SIZE_MAX);
@@ -106,6 +106,10 @@ class named_path final : public path {
   std::optional<refusal_watch> refusal;
 
  private:
+  bool post(std::span<const std::byte> packet) noexcept {
+    return to_.send(from_->end, reinterpret_cast<std::uintptr_t>(this), packet);
+  }
+
   std::shared_ptr<shared_endpoint> from_;
   endpoint_name remote_;
   destination& to_;
