@@ -86,6 +86,8 @@ void connection::take_in() {
   }
   if (dialled_by_ != nullptr) return;
   reader.read(unmatched::leave);
+  // The sender gets its buffer back only by the answer, and the receive's handler may take long.
+  if (transfers_in.consume_direct_end()) session_->answer_now();
   take_acknowledgement();
 }
 

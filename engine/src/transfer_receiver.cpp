@@ -43,6 +43,7 @@ verdict transfer_receiver::on_placed(const placed_frame& frame) {
     return verdict::violation;
   }
   moving->unfilled_.skip(frame.size);
+  direct_end_ |= moving->unfilled_.left() == 0;
   on_progress(*moving);
   return verdict::taken;
 }

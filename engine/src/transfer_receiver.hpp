@@ -5,6 +5,7 @@
 #include <memory_resource>
 #include <span>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include <weft/memory/keyed_queue.hpp>
@@ -49,6 +50,9 @@ class transfer_receiver {
   [[nodiscard]] verdict on_data(std::uint64_t id, std::span<const std::byte> bytes);
   [[nodiscard]] verdict on_placed(const placed_frame& frame);
 
+  /// Whether a direct write has ended a transfer since the last call.
+  [[nodiscard]] bool consume_direct_end() noexcept { return std::exchange(direct_end_, false); }
+
   /// Ends the transfer, if there is one.
   void fail(std::uint64_t id, std::error_code error);
   void fail_all(std::error_code error);
@@ -63,6 +67,7 @@ class transfer_receiver {
   frame_writer& writer_;
   memory::keyed_queue<incoming_transfer, incoming_transfer, &incoming_transfer::id> accepted_;
   unsigned stalled_ticks_ = 0;
+  bool direct_end_ = false;
 };
 
 }  // namespace weft::detail

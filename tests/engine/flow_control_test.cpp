@@ -163,6 +163,18 @@ TEST_CASE("all-to-all with mixed sizes finishes on the smallest legal pools") {
   for (const pending& each : sends) CHECK(here.ended(each) == success);
 }
 
+TEST_CASE_FIXTURE(two_engines, "a direct write is answered before its receive's handler runs" *
+                                   doctest::skip(transport_under_test() != "tcp")) {
+  const bytes data(mib);
+  bytes space(mib);
+  std::uint64_t sent_before_handler = 0;
+  b.async_receive(1, asio::buffer(space), [&](std::error_code /*none*/, const receipt& /*got*/) {
+    sent_before_handler = b.counters().packets_sent;
+  });
+  finish(send(a, 1, data));
+  CHECK(b.counters().packets_sent == sent_before_handler);
+}
+
 TEST_CASE("peers that flood one receiver take turns") {
   constexpr std::size_t senders = 4;
   constexpr std::size_t enough = 2000;

@@ -251,6 +251,10 @@ bool packet_session::take_acknowledgement(std::uint32_t peer_expects,
   return true;
 }
 
+void packet_session::answer_now() {
+  if (line_ && answer_due_ <= shared().timers.now()) send_signal();
+}
+
 void packet_session::end_turn() {
   supply_.end_turn();
   supply_.empty_handed() ? shared().timers.expire_within(relief_timer_, longest_wait_in_line)

@@ -38,6 +38,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
   [[nodiscard]] placement place(std::span<const std::byte> bytes,
                                 memory::remote_address target) final;
   [[nodiscard]] std::span<const std::byte> next_packet() final { return incoming_.next(); }
+  void answer_now() final;
   void end_turn() final;
   void finish() final;
 

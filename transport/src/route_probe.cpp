@@ -1,6 +1,7 @@
 #include "route_probe.hpp"
 
 #include <cerrno>
+#include <cstdint>
 
 namespace weft::transport {
 namespace {
@@ -31,7 +32,7 @@ socket_address route_probe::source() const {
 
 std::size_t route_probe::datagram_limit() const noexcept {
   // A socket keeps the route that it found when it last connected.
-  static_cast<void>(connect(socket_.get(), remote_.data(), remote_.size()));
+  if (connect(socket_.get(), remote_.data(), remote_.size()) != 0) return SIZE_MAX;
   constexpr int udp_header = 8;
   const int payload = remote_.is_ipv6() ? socket_option(socket_, IPPROTO_IPV6, IPV6_MTU) - 40
                                         : socket_option(socket_, IPPROTO_IP, IP_MTU) - 20;

@@ -96,6 +96,8 @@ class session {
   /// Gives up the packet returned before, and returns the next. Empty if there is none yet.
   [[nodiscard]] virtual std::span<const std::byte> next_packet() = 0;
 
+  /// If the peer has asked for an acknowledgement, sends it without waiting for `end_turn`.
+  virtual void answer_now() {}
   /// Sends what is owed and found no packet to ride on.
   virtual void end_turn() = 0;
 
