@@ -49,8 +49,8 @@ class WEFT_EXPORT send_operation : public operation, public memory::list_hook<in
 
 /// A message's bytes, in a block that goes back to its engine's cache from any thread.
 struct owned_bytes {
-  struct give_back {
-    WEFT_EXPORT void operator()(void* used) const noexcept;
+  struct WEFT_EXPORT give_back {
+    void operator()(void* used) const noexcept;
 
     context* home;
     std::size_t size;
