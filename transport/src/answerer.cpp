@@ -45,7 +45,7 @@ bool answerer::on_packet(memory::fragment& /*arrived*/, const packet& parsed) {
   } else if (parsed.header.kind == packet_kind::hello && (!challenged_ || may_repeat)) {
     on_hello(parsed);
   } else if (parsed.header.kind == packet_kind::proof && challenged_) {
-    on_proof(parsed);
+    on_proof(parsed, *challenged_);
   } else {
     drop_stray();
   }
@@ -67,18 +67,22 @@ void answerer::on_hello(const packet& parsed) {
   }
   if (packet_bytes < smallest_packet_bytes) return drop_stray();
 
-  if (!std::exchange(challenged_, true)) said_.hello = *hello;
+  if (!challenged_) {
+    challenged_ = board_.shared.timers.now();
+    said_.hello = *hello;
+  }
   line_->inject(line_->header(packet_kind::challenge),
                 serial::encoded(said_.challenge, static_cast<std::uint32_t>(packet_bytes)),
                 packet_bytes);
 }
 
-void answerer::on_proof(const packet& parsed) {
+void answerer::on_proof(const packet& parsed, instant challenged_at) {
   if (!said_.verify(board_.shared.settings.secret, parsed)) return refuse(refusal_reason::secret);
   auto rest = parsed.body.subspan(sizeof(signature));
   const std::size_t chosen = serial::take<std::uint32_t>(rest).value_or(0);
   if (chosen < smallest_packet_bytes || chosen > line_->packet_limit()) return drop_stray();
-  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected, said_.faulty()});
+  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected, said_.faulty(),
+                           board_.shared.timers.now() - challenged_at});
 }
 
 void answerer::drop_stray() {

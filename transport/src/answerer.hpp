@@ -36,7 +36,7 @@ class answerer final : route {
   bool on_packet(memory::fragment& arrived, const packet& parsed) override;
 
   void on_hello(const packet& parsed);
-  void on_proof(const packet& parsed);
+  void on_proof(const packet& parsed, instant challenged_at);
   void drop_stray();
   void tick();
 
@@ -45,7 +45,7 @@ class answerer final : route {
   std::shared_ptr<port> port_;
   std::unique_ptr<line> line_;
   transcript said_;
-  bool challenged_ = false;
+  std::optional<instant> challenged_;  // When it first was.
   std::optional<refusal_reason> refused_;
   unsigned ticks_left_;
   timer ticker_ = timer::calling<&answerer::tick>(this);

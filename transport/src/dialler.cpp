@@ -57,6 +57,7 @@ void dialler::on_challenge(const packet& parsed) {
     return owner_.on_dial_failed(errc::peer_lost);
   }
   said_.challenge = *challenge;
+  challenged_at_ = board_.shared.timers.now();
   packet_bytes_ = std::min(*offered, static_cast<std::uint32_t>(line_->packet_limit()));
   repeats_ = 0;
   repeater_.cancel();
@@ -68,7 +69,7 @@ void dialler::on_welcome(const packet& parsed) {
     return owner_.on_dial_failed(errc::authentication_failed);
   }
   const agreement terms{said_.challenge.identity, packet_bytes_.value_or(0), parsed.header.expected,
-                        said_.faulty()};
+                        said_.faulty(), board_.shared.timers.now() - challenged_at_};
   owner_.on_welcomed(std::move(line_), terms);
 }
 

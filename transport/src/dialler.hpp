@@ -48,6 +48,7 @@ class dialler final : route {
   transcript said_;
   std::unique_ptr<line> line_;
   std::optional<std::uint32_t> packet_bytes_;  // Known once the challenge has come.
+  instant challenged_at_;
   unsigned repeats_ = 0;
   timer repeater_ = timer::calling<&dialler::speak>(this);
 };

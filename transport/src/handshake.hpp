@@ -90,6 +90,7 @@ struct agreement {
   std::size_t packet_bytes;
   std::uint32_t expected;  ///< The first of our packets that the peer lacks.
   bool faulty;             ///< The link is not to be trusted, whatever it promises.
+  duration round_trip;     ///< No shorter than the path's.
 };
 
 }  // namespace weft::transport

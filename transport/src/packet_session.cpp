@@ -311,6 +311,7 @@ void packet_session::attach(std::unique_ptr<line> opened_line, const agreement& 
       traits_.lossless = traits_.intact = traits_.direct = false;
       outgoing_.expect_loss();
     }
+    outgoing_.start_from(terms.round_trip, shared().timers.now());
     opened();
   } else {
     ++counters_.resumes;
