@@ -215,7 +215,8 @@ verdict inbound::on_spare(const spare_frame& frame) {
   if (receive.kind == mode::probe) {
     waiting.claimed = true;
     claimed_.push_back(waiting);
-    receive.claimed = claim{{home_.lease(), waiting.lane->channel}, waiting};
+    const lease_ptr& source = receive.source ? receive.source : receive.target.held;
+    receive.claimed = claim{{source, waiting.lane->channel}, waiting};
     engine.complete(receive);
     return true;
   }
