@@ -1,4 +1,5 @@
 // An engine with a thousand peers that have nothing to say.
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -80,6 +81,7 @@ asio::awaitable<void> echo_for_ever(const engine& home) {
 }
 
 void time_idleness(const std::string& transport) {
+  malloc_trim(0);  // Or the children would start with free heap that is resident already.
   const child_process server{[&](const child_process::teller& tell) {
     pin_to_core(1);
     host listening;
