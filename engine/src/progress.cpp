@@ -24,9 +24,7 @@ constexpr duration longest_turn = 90us;
 // Yielding costs a system call, which must not delay a reply. After a long pass, such as one that
 // wrote to a socket, no reply can come that soon, so an engine that has run dry yields at once.
 constexpr duration long_pass = 2500ns;
-constexpr duration idle_turn = 10us;
-// Adaptive waiting polls for this long after traffic, since waking from sleep costs a tenth of it.
-constexpr duration spin_time = 200us;
+constexpr duration idle_turn = patience::before_offering;
 
 }  // namespace
 
@@ -90,6 +88,7 @@ progress::routine progress::run() {
     const core* const outer = std::exchange(core::taking_turn, core_.get());
     const bool idle = take_turn();
     core::taking_turn = outer;
+    if (idle) patience_.on_idle_turn();
     if (idle && may_sleep() && core_->networks.prepare_to_sleep() && wakers_.watch()) {
       co_await sleep();
     } else {
@@ -109,8 +108,9 @@ bool progress::take_turn() try {
     const bool active = pass();
     if (core_->consume_traffic()) {
       pace_.read_clock();
-      last_traffic_ = pace_.now();
-      idle_until = last_traffic_ - before > long_pass ? last_traffic_ : last_traffic_ + idle_turn;
+      const instant after = pace_.now();
+      patience_.on_traffic(after);
+      idle_until = after - before > long_pass ? after : after + idle_turn;
     } else {
       pace_.step();
     }
@@ -138,7 +138,7 @@ bool progress::may_sleep() const noexcept {
   if (!core_->has_peers()) return true;
   switch (core_->settings.wait) {
     case wait_mode::adaptive:
-      return pace_.now() - last_traffic_ >= spin_time;
+      return patience_.may_sleep(pace_.now());
     case wait_mode::spin:
       return false;
     default:
@@ -148,9 +148,12 @@ bool progress::may_sleep() const noexcept {
 
 std::suspend_always progress::yield() {
   if (!may_sleep()) wakers_.look_away();
-  // The peer may be waiting for this very core.
-  const bool waited = pace_.now() - last_traffic_ >= idle_turn;
-  if (waited && core_->settings.wait == wait_mode::adaptive) sched_yield();
+  if (core_->settings.wait == wait_mode::adaptive && patience_.should_offer_core(pace_.now())) {
+    const instant offered = pace_.now();
+    sched_yield();
+    pace_.read_clock();
+    patience_.on_core_returned(offered, pace_.now());
+  }
   asio::post(core_->executor, [self = shared_from_this()] { self->resume(); });
   return {};
 }

@@ -13,6 +13,7 @@
 #include "alarm.hpp"
 #include "core.hpp"
 #include "pace.hpp"
+#include "patience.hpp"
 
 namespace weft::detail {
 
@@ -74,7 +75,7 @@ class progress final : driver, public std::enable_shared_from_this<progress> {
   asio::any_io_executor work_;  // Keeps the application's loop running while asleep and busy.
   routine routine_;
   transport::instant turn_end_;
-  transport::instant last_traffic_;
+  patience patience_;
   bool asleep_ = true;
 };
 

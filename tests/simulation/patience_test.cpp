@@ -22,7 +22,8 @@ struct waiter {
   transport::instant now{1h};
 };
 
-TEST_CASE_FIXTURE(waiter, "on a core of its own an engine polls, offers the core, and then sleeps") {
+TEST_CASE_FIXTURE(waiter,
+                  "on a core of its own an engine polls, offers the core, and then sleeps") {
   wait(1s);
   offer_core(1us);
   CHECK_FALSE(policy.should_offer_core(now));
@@ -31,7 +32,8 @@ TEST_CASE_FIXTURE(waiter, "on a core of its own an engine polls, offers the core
   CHECK(policy.may_sleep(now + patience::spin_time));
 }
 
-TEST_CASE_FIXTURE(waiter, "on a contended core it polls only after short waits, until that passes") {
+TEST_CASE_FIXTURE(waiter,
+                  "on a contended core it polls only after short waits, until that passes") {
   offer_core(3ms);
   wait(0us);
   CHECK(policy.may_sleep(now));
