@@ -33,6 +33,7 @@ class fragment_supply {
   void on_filled(memory::fragment& filled) noexcept;
   void give_back(memory::fragment& used) noexcept;
 
+  [[nodiscard]] bool has_reserved() const noexcept { return !reserved_.empty(); }
   /// Whether it is in line for a max fragment, with none of its own on the way back.
   [[nodiscard]] bool empty_handed() const noexcept {
     return max_line_.linked() && max_line_.held == 0;

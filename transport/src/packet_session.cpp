@@ -40,13 +40,20 @@ session_counters packet_session::counters() const noexcept {
   return result;
 }
 
+// More would only wait for the congestion window, ahead of every later message.
+bool packet_session::must_hold_back() noexcept {
+  return holding_back_ = sent() - departed() >= 2 * traits_.burst_packets;
+}
+
 bool packet_session::reserve(std::size_t packets) {
+  if (must_hold_back()) return false;
   if (supply_.reserve(packets)) return true;
   solicit_acknowledgement();
   return false;
 }
 
 std::span<std::byte> packet_session::begin_packet(std::size_t bytes, priority kind) {
+  if (kind == priority::data && !supply_.has_reserved() && must_hold_back()) return {};
   building_ = supply_.take_packet(header_bytes + bytes);
   if (building_ == nullptr && kind == priority::control) building_ = supply_.take_from_reserve();
   if (building_ == nullptr) {
@@ -262,6 +269,7 @@ void packet_session::end_turn() {
   if (finishing_ && acknowledged() == sent()) end({});
   if (!line_) return;
   transmit();
+  if (holding_back_ && !must_hold_back()) notify();
   if (ask_due_ || answer_due_ <= shared().timers.now()) {
     send_signal();
   } else if (answer_due_ != instant::max()) {

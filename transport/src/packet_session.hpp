@@ -66,6 +66,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
   void on_sent(memory::fragment& sent) final;
   void on_tick() final;
 
+  bool must_hold_back() noexcept;
   bool take_frames(memory::fragment& arrived, const packet& parsed);
   bool take_acknowledgement(std::uint32_t peer_expects, std::span<const std::byte> ranges);
   void transmit();
@@ -91,6 +92,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
 
   receive_queue incoming_{pools_.reordering};
   instant answer_due_ = instant::max();  // When an acknowledgement must leave on its own.
+  bool holding_back_ = false;
   bool ask_due_ = false;
   memory::fragment* signal_ = nullptr;  // There is one, so the link never holds more of them.
 
