@@ -192,6 +192,7 @@ bool outbound::end_turn() {
   writer_.share();
   std::size_t spent = 0;
   while (outbound_lane* lane = to_revisit_.front()) {
+    const std::size_t spent_by_others = spent;
     outcome last = outcome::sent;
     while (last == outcome::sent && !lane->unsent.empty() && spent < most_cost_per_turn) {
       const std::size_t before = lane->credit;
@@ -203,11 +204,12 @@ bool outbound::end_turn() {
       lane->asked = needs;
       writer_.control(want_frame{lane->channel, static_cast<std::uint32_t>(needs)});
     }
-    if (last == outcome::no_room) return false;  // The session says when there is some.
+    // The session says when there is room again. A lane that has had none is then still first.
+    if (last == outcome::no_room && spent == spent_by_others) return false;
     lane->unlink();
-    if (last == outcome::sent && !lane->unsent.empty()) {
+    if (last != outcome::no_credit && !lane->unsent.empty()) {
       to_revisit_.push_back(*lane);
-      return true;
+      return last == outcome::sent;
     }
   }
   return false;

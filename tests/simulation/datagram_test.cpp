@@ -195,6 +195,22 @@ TEST_CASE_FIXTURE(datagram_world, "two flows share a bottleneck, and together fi
   CHECK(sender.core().counters().retransmits < sender.core().counters().packets_sent / 20);
 }
 
+TEST_CASE_FIXTURE(datagram_world, "a flood on a slow path leaves other channels their turn") {
+  node& sender = add({.faults = {.bottleneck_bytes_per_second = 10 * mib}});
+  const auto [a, b] = join(sender, add());
+  const bytes data(16 * kib);
+  pending last;
+  for (int count = 0; count < 1000; ++count) {
+    send(a, 1, data);
+    last = receive(b, 1);
+  }
+  run_for(500ms);
+  send(a.channel(1), 1, "passing");
+  CHECK(next_text(b.channel(1)) == "passing");
+  CHECK(b.counters().messages_received < 500);
+  finish(last);
+}
+
 TEST_CASE_FIXTURE(datagram_world, "silence is peer_lost at the peer timeout, and quiet is not") {
   node& other = add();
   const auto [a, b] = join(add(), other);
