@@ -12,8 +12,10 @@ namespace {
 
 // A peer that has stopped holds its copies, and their places in the queue that all peers share.
 // So each may have only so many, and only a part of what is left.
-constexpr std::size_t most_copies_per_destination = 128;
-constexpr std::size_t share_of_copies = 8;
+constexpr std::size_t most_copies_per_destination = 320;
+constexpr std::size_t share_of_copies = 3;
+// Of its paths, each may hold a quarter of what it leaves, so that none shuts out another.
+constexpr std::size_t share_of_path = 4;
 
 // A provider that cannot reach a peer answers -FI_EAGAIN for ever, and may dial at every try. After
 // this long the packets count as lost, so that their sender backs off.
@@ -41,12 +43,12 @@ bool destination::send(endpoint& from, std::uint64_t path,
   return now - refusing_since_ > longest_refusal;
 }
 
-// A path may hold no more than it leaves for the others, or a busy one would shut them out.
 bool destination::has_room_for(std::uint64_t path) const noexcept {
   std::size_t held = 0;
   for (const memory::fragment& copy : copies_) held += copy.sequence == path ? 1 : 0;
-  return copy_count_ == 0 || held + copy_count_ < std::min(most_copies_per_destination,
-                                                           home_.copies_left() / share_of_copies);
+  return copy_count_ == 0 ||
+         (share_of_path * held) + copy_count_ <
+             std::min(most_copies_per_destination, home_.copies_left() / share_of_copies);
 }
 
 // Even a short packet is not injected, since nothing would tell when its place is free again.
