@@ -22,7 +22,10 @@ refusal_watch::refusal_watch(route_probe route, path_token token, path_news& new
 
 void refusal_watch::look() {
   if (route_->refused()) news_.broken(token_, errc::connection_refused);
-  if (++looks_ == looks_for_refusal) return route_.reset();
+  if (++looks_ == looks_for_refusal) {
+    last_limit_ = route_->datagram_limit();
+    return route_.reset();
+  }
   timers_.expire_within(next_look_, first_look_for_refusal * (1 << looks_));
 }
 

@@ -18,7 +18,7 @@ class refusal_watch {
   refusal_watch(route_probe route, path_token token, path_news& news, timer_queue& timers);
 
   [[nodiscard]] std::size_t datagram_limit() const noexcept {
-    return route_ ? route_->datagram_limit() : SIZE_MAX;
+    return route_ ? route_->datagram_limit() : last_limit_;
   }
 
  private:
@@ -29,6 +29,7 @@ class refusal_watch {
   path_news& news_;
   timer_queue& timers_;
   unsigned looks_ = 0;
+  std::size_t last_limit_ = SIZE_MAX;
   timer next_look_ = timer::calling<&refusal_watch::look>(this);
 };
 
