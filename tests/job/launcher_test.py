@@ -86,7 +86,8 @@ class LauncherTest(unittest.TestCase):
             with self.subTest(dying=dying):
                 ranks = [[RANK, "die=connecting" if rank == dying else "timeout=1"] for rank in range(3)]
                 result = mpirun(*ranks, flags=SURVIVING)
-                self.assert_lines(result, *["^(timed_out|launcher_failed|rank_failed): "] * 2)
+                # A rank may be dialling the dead one, or one that has already given up.
+                self.assert_lines(result, *["^(timed_out|launcher_failed|rank_failed|unreachable): "] * 2)
 
     def test_a_cancelled_join_ends_at_once_and_is_the_last(self) -> None:
         result = mpirun([RANK, "cancel", "twice"], [RANK, "die=before"], flags=SURVIVING)
