@@ -11,7 +11,15 @@ namespace weft::transport {
 /// An estimate of the round-trip time, with the weights of RFC 6298.
 class round_trip {
  public:
+  /// Without the handshake's time, a flow that starts behind another's queue would take that for
+  /// the path. It says nothing of long packets, so it only tells queues apart, and for two periods.
+  void start_from(duration handshake, instant now) noexcept {
+    handshake_ = handshake;
+    handshake_end_ = now + 2 * period;
+  }
+
   void sample(duration measured, instant now) noexcept {
+    if (now >= handshake_end_) handshake_ = duration::max();
     latest_ = measured;
     if (least_ == duration::max()) {
       smoothed_ = measured;
@@ -23,7 +31,7 @@ class round_trip {
     // The route may have changed, so the least is that of this period and the one before.
     if (now >= period_end_) {
       least_ = std::exchange(least_of_period_, measured);
-      period_end_ = now + std::chrono::seconds{10};
+      period_end_ = now + period;
     }
     least_of_period_ = std::min(least_of_period_, measured);
     least_ = std::min(least_, measured);
@@ -38,8 +46,9 @@ class round_trip {
   /// Whether the last packet spent longer in queues than on its way, and longer than a busy loop
   /// can take to get to it.
   [[nodiscard]] bool shows_a_queue() const noexcept {
-    return latest_ - std::min(latest_, least_) >
-           std::max<duration>(least_, std::chrono::microseconds{250});
+    const duration way = std::min(least_, handshake_);
+    return latest_ - std::min(latest_, way) >
+           std::max<duration>(way, std::chrono::microseconds{250});
   }
 
   /// A packet that a later one has overtaken is lost once it is this old.
@@ -50,11 +59,15 @@ class round_trip {
   [[nodiscard]] duration overdue() const noexcept { return smoothed_ + 4 * variation_; }
 
  private:
+  static constexpr duration period = std::chrono::seconds{10};
+
   duration smoothed_ = std::chrono::milliseconds{10};
   duration variation_{};
   duration latest_{};
   duration least_ = duration::max();
   duration least_of_period_ = duration::max();
+  duration handshake_ = duration::max();
+  instant handshake_end_;
   instant period_end_ = instant::min();
 };
 

@@ -32,11 +32,7 @@ class send_queue {
 
   /// Before the first packet: the link loses some after all.
   void expect_loss() noexcept { lossless_ = false; }
-  /// The handshake's. A flow that timed only its own packets would take a queue for the path.
-  /// A very long one may be a stall, and must not put off the first repeat.
-  void start_from(duration round_trip, instant now) noexcept {
-    if (2 * round_trip < longest_backoff_) timing_.sample(round_trip, now);
-  }
+  void start_from(duration handshake, instant now) noexcept { timing_.start_from(handshake, now); }
 
   /// Numbers a packet. A user fragment shares the number, and the fate, of the next packet.
   void push(memory::fragment& outgoing) noexcept;

@@ -81,7 +81,8 @@ asio::awaitable<void> echo_for_ever(const engine& home) {
 }
 
 void time_idleness(const std::string& transport) {
-  malloc_trim(0);  // Or the children would start with free heap that is resident already.
+  // Or the children would start with free heap that is resident already.
+  static_cast<void>(malloc_trim(0));
   const child_process server{[&](const child_process::teller& tell) {
     pin_to_core(1);
     host listening;
