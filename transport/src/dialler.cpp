@@ -57,7 +57,7 @@ void dialler::on_challenge(const packet& parsed) {
     return owner_.on_dial_failed(errc::peer_lost);
   }
   said_.challenge = *challenge;
-  challenged_at_ = board_.shared.timers.now();
+  time_answer();
   packet_bytes_ = std::min(*offered, static_cast<std::uint32_t>(line_->packet_limit()));
   repeats_ = 0;
   repeater_.cancel();
@@ -68,13 +68,20 @@ void dialler::on_welcome(const packet& parsed) {
   if (!said_.verify(board_.shared.settings.secret, parsed)) {
     return owner_.on_dial_failed(errc::authentication_failed);
   }
+  time_answer();
   const agreement terms{said_.challenge.identity, packet_bytes_.value_or(0), parsed.header.expected,
-                        said_.faulty(), board_.shared.timers.now() - challenged_at_};
+                        said_.faulty(), quickest_answer_};
   owner_.on_welcomed(std::move(line_), terms);
+}
+
+// A stall of either loop may lengthen one answer, but hardly both.
+void dialler::time_answer() noexcept {
+  quickest_answer_ = std::min(quickest_answer_, board_.shared.timers.now() - asked_at_);
 }
 
 // Only the dialler repeats itself. The listener answers each copy.
 void dialler::speak() {
+  if (repeats_ == 0) asked_at_ = board_.shared.timers.now();
   packet_bytes_ ? send_proof() : send_hello();
   if (board_.traits.lossless) return;
   const duration longest = board_.shared.settings.peer_timeout / 32;

@@ -38,6 +38,7 @@ class dialler final : route {
 
   void on_challenge(const packet& parsed);
   void on_welcome(const packet& parsed);
+  void time_answer() noexcept;
   void speak();
   void send_hello();
   void send_proof();
@@ -48,7 +49,8 @@ class dialler final : route {
   transcript said_;
   std::unique_ptr<line> line_;
   std::optional<std::uint32_t> packet_bytes_;  // Known once the challenge has come.
-  instant challenged_at_;
+  instant asked_at_;
+  duration quickest_answer_ = duration::max();
   unsigned repeats_ = 0;
   timer repeater_ = timer::calling<&dialler::speak>(this);
 };
