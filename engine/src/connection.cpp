@@ -129,7 +129,11 @@ void connection::send_closing() {
     writer.control(closing_frame{});
   }
   const bool idle = out.idle() && transfers_out.idle() && lent.idle() && borrowed.idle();
-  if (idle && !std::exchange(fin_sent_, true)) writer.control(fin_frame{});
+  if (!idle || std::exchange(fin_sent_, true)) return;
+  writer.control(fin_frame{});
+  // The fin itself asks for the answer. A packet behind it could meet a closed socket, and
+  // libfabric 2 would then drop the peer's last acknowledgement unread.
+  writer.hurry();
 }
 
 void connection::close() {
@@ -183,7 +187,7 @@ void connection::wind_up() {
 
   acknowledged_ = session_->acknowledged();
   transfers_out.on_acknowledged(acknowledged_);
-  transfers_out.fail_all(lost_);
+  transfers_out.fail_all(unacknowledged());
   out.fail_unsent(lost_);
   out.refuse_all(closing_ ? errc::closed : lost_);
   borrowed.fail_unanswered(lost_);
@@ -201,9 +205,15 @@ void connection::wind_up() {
   if (dialled_by_ != nullptr) std::exchange(dialled_by_, nullptr)->on_failed(lost_);
 }
 
+// What was sent may have arrived even at a peer that has closed, and `eof` would deny that.
+std::error_code connection::unacknowledged() const noexcept {
+  return lost_ == asio::error::eof ? errc::peer_lost : lost_;
+}
+
 void connection::report_end() {
-  out.fail_flushes(acknowledged_, lost_);
-  const std::error_code undelivered = acknowledged_ < out.packets() ? lost_ : out.failure();
+  out.fail_flushes(acknowledged_, unacknowledged());
+  const std::error_code undelivered =
+      acknowledged_ < out.packets() ? unacknowledged() : out.failure();
   for (operation& each : awaiting_end_) {
     const bool closes = static_cast<end_operation&>(each).part_played == end_operation::role::close;
     const std::error_code unclosed = fin_received_ ? std::error_code{} : lost_;

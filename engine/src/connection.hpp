@@ -106,6 +106,7 @@ class connection final : public memory::list_hook<>,
   void send();
   void send_closing();
   void wind_up();
+  [[nodiscard]] std::error_code unacknowledged() const noexcept;
   void report_end();
 
   dialling* dialled_by_;

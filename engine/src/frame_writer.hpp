@@ -67,6 +67,12 @@ class frame_writer {
     return encode_frame(std::exchange(room_, room_.subspan(length)).data(), frame);
   }
 
+  /// Has the peer acknowledge without delay what has been written, if it is in a packet by now or
+  /// one can be had.
+  void hurry() {
+    if (!has_backlog() || !room(1, priority::control).empty()) session_->solicit_acknowledgement();
+  }
+
   /// Sends all that has been written. False if some control frames found no packet.
   bool flush();
   void end_turn() {

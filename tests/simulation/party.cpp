@@ -129,8 +129,10 @@ void party::on_message(std::uint64_t tag, std::size_t size, std::span<const std:
 void party::on_discarded(std::uint64_t tag) { take(tag).discarded = true; }
 
 void party::check(bool connection_lost) const {
+  bool one_met_a_close = false;
   for (std::size_t stream = 0; stream < streams; ++stream) {
     for (const sent_message& each : sent_.at(stream)) {
+      one_met_a_close |= each.result == asio::error::eof;
       const bool arrived = each.delivered || each.discarded;
       require(home.frozen || !(each.delivered && each.result == cancelled),
               "an aborted send was delivered");
@@ -142,8 +144,12 @@ void party::check(bool connection_lost) const {
               "a send failed, though its peer lived");
     }
   }
-  require(connection_lost || !close_result_ || close_result_ == asio::error::eof,
+  if (connection_lost || !close_result_) return;
+  // No protocol can make sure of the last acknowledgement, and without it the outcome is unknown.
+  require(close_result_ == asio::error::eof || close_result_ == errc::peer_lost,
           "a close failed, though its peer lived");
+  require(close_result_ != asio::error::eof || one_met_a_close,
+          "a close said that a message was not delivered, though all were");
 }
 
 void reader::next() {
