@@ -32,6 +32,7 @@ bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
   room_ = session_->begin_packet(bytes, kind);
   if (room_.empty()) return false;
   packet_ = room_.data();
+  begun_by_a_piece_ = false;
   ++packets_;
   owner_.on_activity();
 

@@ -46,7 +46,10 @@ class frame_writer {
   [[nodiscard]] bool reserve(std::size_t bytes);
   /// Room for the next of the `bytes` that are left, to be filled before any more is asked for.
   [[nodiscard]] std::span<std::byte> reserved_room(std::size_t bytes) {
-    return room_.empty() ? open_packet(std::min(bytes, packet_bytes()), priority::data) : room_;
+    if (!room_.empty()) return room_;
+    const auto opened = open_packet(std::min(bytes, packet_bytes()), priority::data);
+    begun_by_a_piece_ = true;
+    return opened;
   }
 
   /// Follows each message, offer and request.
@@ -93,9 +96,12 @@ class frame_writer {
   }
 
  private:
-  // Where packets are small, their number is the cost, so each is filled to the brim.
+  // Where packets are small, their number is the cost, so each is filled to the brim. Packets
+  // of whole messages may keep a small gap, as they come out alike. Behind a piece they would not,
+  // and a link can send at once only those of one size.
   [[nodiscard]] bool has_room_to_use_up() const noexcept {
-    return room_.size() >= 128 && packet_bytes() < 2048;
+    const std::size_t least = begun_by_a_piece_ ? frame_bytes<message_frame> + 1 : 128;
+    return room_.size() >= least && packet_bytes() < 2048;
   }
   std::span<std::byte> open_packet(std::size_t bytes, priority kind);
   bool begin_packet(std::size_t bytes, priority kind);
@@ -108,6 +114,7 @@ class frame_writer {
   std::span<std::byte> room_;  // Empty while there is a backlog, so that nothing overtakes it.
   std::uint64_t packets_ = 0;
   bool sharing_ = false;
+  bool begun_by_a_piece_ = false;
 
   std::vector<std::byte> backlog_;  // Control frames, each behind a byte that gives its length.
   std::size_t backlog_sent_ = 0;
