@@ -23,6 +23,8 @@ add_project_arguments(
   '-fno-semantic-interposition',
   # In a unity build, GCC takes every lambda in a coroutine's frame for one in a header.
   cpp.get_supported_arguments('-Wno-subobject-linkage'),
+  # When it inlines only one of the `new` and `delete` of Asio's frames, it takes them for no pair.
+  cpp.get_id() == 'gcc' ? ['-Wno-mismatched-new-delete'] : [],
   language: 'cpp',
 )
 
@@ -35,9 +37,8 @@ dl = dependency('dl')
 fmt = dependency('fmt', version: '>= 9')
 sodium = dependency('libsodium')
 # libfabric and PMIx are loaded on first use, and xxHash is inlined.
-libfabric_headers = dependency('libfabric', version: '>= 1.17').partial_dependency(
-  compile_args: true,
-)
+libfabric = dependency('libfabric', version: '>= 1.17', include_type: 'system')
+libfabric_headers = libfabric.partial_dependency(compile_args: true)
 pmix = dependency('pmix', version: '>= 3', required: get_option('pmix'), include_type: 'system')
 xxhash_headers = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
 

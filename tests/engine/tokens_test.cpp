@@ -29,7 +29,8 @@ asio::awaitable<void> use_each_token(peer a, peer b) {
 
   const message first = co_await b.async_receive(1, use_awaitable);
   CHECK(first.text() == "deferred");
-  auto [error, claimed] = co_await b.async_probe(1, timeout(1h, as_tuple(use_awaitable)));
+  auto probed = co_await b.async_probe(1, timeout(1h, as_tuple(use_awaitable)));
+  auto& [error, claimed] = probed;
   CHECK(error == success);
   const message second = co_await claimed.async_read(deferred)(use_awaitable);
   CHECK(second.text() == "deferred");

@@ -23,7 +23,7 @@ TEST_CASE("a malformed address is refused, and quoted as text") {
     CAPTURE(typed);
     CHECK_THROWS_AS(static_cast<void>(address::parse(typed)), std::system_error);
   }
-  CHECK(quoted("a\n\x1b\"") == R"("a\n\x1b\"")");
+  CHECK(in_quotes("a\n\x1b\"") == R"("a\n\x1b\"")");
 }
 
 TEST_CASE("loopback is told from the rest") {

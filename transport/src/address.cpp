@@ -39,7 +39,7 @@ bool is_endpoint_name(std::string_view digits) {
 
 address address::parse(std::string_view text) {
   const auto malformed = [text](std::string_view why) {
-    return std::system_error{errc::bad_address, fmt::format("{} {}", quoted(text), why)};
+    return std::system_error{errc::bad_address, fmt::format("{} {}", in_quotes(text), why)};
   };
 
   std::string_view rest = trimmed(text);
@@ -49,7 +49,7 @@ address address::parse(std::string_view text) {
   result.scheme = lower_case(rest.substr(0, scheme_end));
   rest.remove_prefix(scheme_end + 3);
   if (!is_known_scheme(result.scheme)) {
-    throw std::system_error{errc::unknown_transport, quoted(result.scheme)};
+    throw std::system_error{errc::unknown_transport, in_quotes(result.scheme)};
   }
   if (rest.ends_with('/')) rest.remove_suffix(1);
 
@@ -100,7 +100,7 @@ bool address::is_loopback() const {
   return numeric && numeric->is_loopback();
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   return fmt::format("{:?}", text.substr(0, longest_quotation));
 }
 

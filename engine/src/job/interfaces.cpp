@@ -130,7 +130,7 @@ asio::ip::address named_address(std::string_view wanted,
   throw std::system_error{join_error(
       join_errc::bad_option,
       fmt::format("no running interface {} {}; this host has {}", range ? "is in" : "is named",
-                  transport::quoted(wanted), listed.empty() ? "none" : listed))};
+                  transport::in_quotes(wanted), listed.empty() ? "none" : listed))};
 }
 
 asio::ip::address default_address(std::string_view preferred,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sodium.h>
 
 #include <weft/error.hpp>
@@ -131,7 +132,7 @@ void joining::check_options() {
       (!scheme.starts_with(provider) || scheme == provider)) {
     throw std::system_error{join_error(
         join_errc::bad_option, fmt::format("the transport {} is not tcp, udp, shm or ofi+PROVIDER",
-                                           transport::quoted(chosen_.transport)))};
+                                           transport::in_quotes(chosen_.transport)))};
   }
   if (scheme == "shm" && !chosen_.use_ring) {
     throw std::system_error{
@@ -169,9 +170,10 @@ void joining::on_dialled(std::vector<mesh::destination> failed) try {
     if (were_rings && ring_is_out_of_reach(each.error) && local_.scheme != "shm") {
       distant_.push_back(std::move(each));
     } else if (!own_failure_) {
-      own_failure_ = join_error(join_errc::unreachable,
-                                fmt::format("rank {} cannot be reached at {}: {}", each.rank,
-                                            transport::quoted(each.address), each.error.message()));
+      own_failure_ =
+          join_error(join_errc::unreachable,
+                     fmt::format("rank {} cannot be reached at {}: {}", each.rank,
+                                 transport::in_quotes(each.address), each.error.message()));
     }
   }
   if (!were_rings) return exchange({}, &joining::await_higher_ranks);

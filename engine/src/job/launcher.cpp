@@ -32,7 +32,7 @@ bool has_launcher() {
         join_errc::pmix_missing,
         fmt::format("{} is {}, but the launcher offers no PMIx; use Open MPI's mpirun, or "
                     "srun --mpi=pmix",
-                    name, transport::quoted(size)))};
+                    name, transport::in_quotes(size)))};
   }
   return false;
 }

@@ -146,7 +146,8 @@ class connectionless_link final : public domain {
                                 : address{.scheme = remote.scheme, .names_endpoint = true});
     const auto target = from->name().sibling(endpoint_name::from(remote).bytes());
     if (!target || (remote.is_named() && target->to_address(remote.scheme) != remote)) {
-      throw std::system_error{errc::bad_address, quoted(remote.to_string()) + " names no endpoint"};
+      throw std::system_error{errc::bad_address,
+                              in_quotes(remote.to_string()) + " names no endpoint"};
     }
     const bool by_datagram = route && sends_datagrams();
     auto dialled = std::make_unique<named_path>(std::move(from), *target,

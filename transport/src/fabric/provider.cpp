@@ -110,7 +110,7 @@ owned_info find_tcp_provider() {
 
 owned_info describe_provider(const std::string& name) {
   const auto unusable = [&](const std::string& why) {
-    return std::system_error{errc::provider_missing, fmt::format("{} {}", quoted(name), why)};
+    return std::system_error{errc::provider_missing, fmt::format("{} {}", in_quotes(name), why)};
   };
   owned_info found = best_match(name, nullptr);
   if (!found) throw unusable("finds no device here with FI_EP_MSG or FI_EP_RDM in weft's modes");
@@ -133,7 +133,7 @@ owned_info find_provider(const std::string& name, const first_use& first) {
       first.listens ? first.where : route_probe{numeric(first.where)}.source().to_address({});
   if (owned_info found = best_match(name, source.host.c_str())) return found;
   throw std::system_error{errc::address_not_local,
-                          fmt::format("{} has no device at {}", quoted(name), source.host)};
+                          fmt::format("{} has no device at {}", in_quotes(name), source.host)};
 }
 
 // Either mistake would open an outside interface unasked: one that the provider picked, or one
@@ -142,7 +142,8 @@ void check_form(const fi_info& provider, const address& where) {
   if (speaks_ip(provider) != where.is_named()) return;
   const char* cure = where.is_named() ? "needs a host and a port"
                                       : "takes no host or port: the provider names its endpoints";
-  throw std::system_error{errc::bad_address, fmt::format("{} {}", quoted(where.to_string()), cure)};
+  throw std::system_error{errc::bad_address,
+                          fmt::format("{} {}", in_quotes(where.to_string()), cure)};
 }
 
 std::vector<std::string> provider_names() {

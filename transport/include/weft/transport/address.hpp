@@ -35,6 +35,6 @@ struct address {
 };
 
 /// `text` in quotes, with anything unprintable escaped, for use in a one-line message.
-[[nodiscard]] std::string quoted(std::string_view text);
+[[nodiscard]] std::string in_quotes(std::string_view text);
 
 }  // namespace weft::transport
