@@ -24,6 +24,7 @@ engine_tests = executable(
   'guest_test.cpp',
   'lifetime_test.cpp',
   'matching_test.cpp',
+  'moving_test.cpp',
   'region_test.cpp',
   'repair_test.cpp',
   'ring_test.cpp',

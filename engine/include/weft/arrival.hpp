@@ -16,6 +16,17 @@ class WEFT_EXPORT arrival {
   arrival() noexcept = default;
   arrival(receipt about, detail::claim claimed) noexcept
       : about_{std::move(about)}, claimed_{std::move(claimed)} {}
+  arrival(arrival&& other) noexcept
+      : about_{std::move(other.about_)}, claimed_{std::move(other.claimed_)} {
+    other.about_.tag = other.about_.size = 0;
+  }
+  /// Drops the message that this had claimed, and leaves `other` empty.
+  arrival& operator=(arrival&& other) noexcept {
+    claimed_ = std::move(other.claimed_);
+    about_ = std::exchange(other.about_, {});
+    return *this;
+  }
+  ~arrival() = default;
 
   [[nodiscard]] std::uint64_t tag() const noexcept { return about_.tag; }
   [[nodiscard]] std::size_t size() const noexcept { return about_.size; }

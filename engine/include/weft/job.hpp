@@ -38,6 +38,16 @@ class WEFT_EXPORT job {
   job() noexcept = default;
   job(std::size_t own_rank, std::vector<peer> all, std::vector<std::string> transports) noexcept
       : rank_{own_rank}, peers_{std::move(all)}, transports_{std::move(transports)} {}
+  job(const job&) = default;
+  job(job&& other) noexcept { *this = std::move(other); }
+  job& operator=(const job&) = default;
+  job& operator=(job&& other) noexcept {
+    rank_ = std::exchange(other.rank_, 0);
+    peers_ = std::exchange(other.peers_, {});
+    transports_ = std::exchange(other.transports_, {});
+    return *this;
+  }
+  ~job() = default;
 
   [[nodiscard]] std::size_t rank() const noexcept { return rank_; }
   [[nodiscard]] std::size_t size() const noexcept { return peers_.size(); }

@@ -24,7 +24,8 @@ class WEFT_EXPORT grant {
   grant() noexcept = default;
   grant(detail::handle engine, const remote_handle& made) noexcept
       : engine_{std::move(engine)}, handle_{made} {}
-  grant(grant&&) noexcept = default;
+  grant(grant&& other) noexcept
+      : engine_{std::move(other.engine_)}, handle_{std::exchange(other.handle_, {})} {}
   grant& operator=(grant&& other) noexcept;
   ~grant();
 

@@ -69,8 +69,9 @@ class WEFT_EXPORT claim {
   claim(claim&& other) noexcept
       : source_{std::move(other.source_)}, claimed_{std::exchange(other.claimed_, nullptr)} {}
   claim& operator=(claim&& other) noexcept {
-    std::swap(source_, other.source_);
-    std::swap(claimed_, other.claimed_);
+    claim replaced{std::move(other)};
+    std::swap(source_, replaced.source_);
+    std::swap(claimed_, replaced.claimed_);
     return *this;
   }
   ~claim() {
