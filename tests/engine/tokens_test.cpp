@@ -9,6 +9,7 @@
 #include <asio/compose.hpp>
 #include <asio/detached.hpp>
 #include <asio/executor_work_guard.hpp>
+#include <asio/io_context_strand.hpp>
 #include <asio/strand.hpp>
 #include <asio/use_awaitable.hpp>
 #include <asio/use_future.hpp>
@@ -89,6 +90,7 @@ struct counting_allocator {
   void deallocate(T* block, std::size_t count) {
     --*live, std::allocator<T>{}.deallocate(block, count);
   }
+  friend bool operator==(const counting_allocator&, const counting_allocator&) = default;
 
   int* live;
 };
@@ -109,6 +111,44 @@ TEST_CASE_FIXTURE(two_engines, "an operation uses its handler's allocator, and i
   CHECK(live == 1);
   until([&] { return live_when_called >= 0; });
   CHECK(live_when_called == 0);
+}
+
+// Calls `check` with an executor of each style, on a loop that is not the engine's.
+void on_each_foreign_executor(const auto& check) {
+  asio::io_context elsewhere;
+  SUBCASE("an io_context's") { check(elsewhere, elsewhere.get_executor()); }
+  SUBCASE("a strand") { check(elsewhere, asio::make_strand(elsewhere)); }
+  SUBCASE("an io_context::strand") { check(elsewhere, asio::io_context::strand{elsewhere}); }
+}
+
+TEST_CASE_FIXTURE(two_engines, "a pending operation is work for its handler's own executor") {
+  on_each_foreign_executor([&](asio::io_context& elsewhere, const auto& executor) {
+    bool ran = false;
+    b.async_receive(
+        1, asio::bind_executor(executor, [&](std::error_code, const message&) { ran = true; }));
+    elsewhere.poll();
+    CHECK_FALSE(elsewhere.stopped());
+    elsewhere.restart();
+    send(a, 1, "");
+    settle();
+    elsewhere.poll();
+    CHECK(ran);
+    CHECK(elsewhere.stopped());
+  });
+}
+
+TEST_CASE_FIXTURE(two_engines, "the way to a handler's own executor uses its allocator") {
+  on_each_foreign_executor([&](asio::io_context& elsewhere, const auto& executor) {
+    int live = 0;
+    int live_when_called = -1;
+    a.async_send(1, asio::const_buffer{},
+                 asio::bind_executor(executor, allocating_handler{&live, &live_when_called}));
+    settle();
+    CHECK(live > 1);  // The operation, and what waits in the executor's queue.
+    elsewhere.poll();
+    CHECK(live_when_called == 0);
+    CHECK(live == 0);
+  });
 }
 
 TEST_SUITE("threads") {

@@ -14,6 +14,7 @@
 #include <asio/async_result.hpp>
 #include <asio/dispatch.hpp>
 #include <asio/execution/outstanding_work.hpp>
+#include <asio/executor_work_guard.hpp>
 
 #include <weft/detail/operation.hpp>
 
@@ -88,10 +89,12 @@ class with_handler final : public Operation {
   // thread.
   void deliver() override {
     if (!work_) return invoke();
-    const work executor = *work_;
-    asio::dispatch(executor, [self = std::unique_ptr<with_handler, discarder>{this}]() mutable {
-      self.release()->invoke();
-    });
+    const work held = *work_;  // The handler may free this operation before `dispatch` returns.
+    if constexpr (asio::execution::is_executor<work>::value) {
+      asio::dispatch(held, delivery{*this});
+    } else {
+      asio::dispatch(held.get_executor(), delivery{*this});
+    }
   }
 
   void discard() noexcept override {
@@ -116,14 +119,30 @@ class with_handler final : public Operation {
     if constexpr (asio::execution::is_executor<Executor>::value) {
       return asio::prefer(executor, asio::execution::outstanding_work.tracked);
     } else {
-      return executor;
+      return asio::executor_work_guard<Executor>{executor};  // Such as `io_context::strand`.
     }
   }
   using work = decltype(tracked(
       std::declval<asio::associated_executor_t<Handler, asio::any_io_executor>>()));
 
-  struct discarder {
-    void operator()(with_handler* unrun) const noexcept { unrun->discard(); }
+  /// Owns the operation while it waits on its handler's executor, in the handler's memory.
+  class delivery {
+   public:
+    using allocator_type = asio::associated_allocator_t<Handler>;
+
+    explicit delivery(with_handler& ended) noexcept
+        : allocator_{asio::get_associated_allocator(ended.handler_)}, unrun_{&ended} {}
+
+    [[nodiscard]] allocator_type get_allocator() const noexcept { return allocator_; }
+    void operator()() { unrun_.release()->invoke(); }
+
+   private:
+    struct discarder {
+      void operator()(with_handler* unrun) const noexcept { unrun->discard(); }
+    };
+
+    [[no_unique_address]] allocator_type allocator_;
+    std::unique_ptr<with_handler, discarder> unrun_;
   };
 
   template <class... Args>
