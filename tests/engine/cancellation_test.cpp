@@ -1,11 +1,18 @@
 #include <csignal>
 
+#include <asio/bind_executor.hpp>
+#include <asio/strand.hpp>
+
 #include "support/engine_test.hpp"
 
 namespace weft::test {
 namespace {
 
 constexpr std::uint64_t canary = 0xca;
+
+constexpr auto terminal = asio::cancellation_type::terminal;
+constexpr auto partial = asio::cancellation_type::partial;
+constexpr auto total = asio::cancellation_type::total;
 
 TEST_CASE_FIXTURE(two_engines,
                   "a cancelled send is never delivered, and its memory is free at once") {
@@ -132,15 +139,158 @@ TEST_CASE_FIXTURE(two_engines,
   const pending blocking = send(a, 1, large);
   const std::vector<pending> waiting{flush(a),    wait_closed(a),   accept(port),
                                      probe(b, 2), receive(*far, 2), connect(*near, port.address())};
-  for (const pending& each : waiting) each.cancel();
+  for (const pending& each : waiting) each->signal.emit(total);
   for (const pending& each : waiting) CHECK(ended(each) == aborted);
 
   const pending closing = close(a);
-  closing.cancel();
+  closing->signal.emit(terminal);
   CHECK(ended(closing) == aborted);
   CHECK(finish(receive(b, 1))->owned.size() == mib);
   CHECK(ended(blocking) == success);
   CHECK(ended(wait_closed(b)) == success);
+}
+
+// Emits ever stronger types at an operation that cannot end by itself, until it does.
+asio::cancellation_type weakest_that_ends(two_engines& pair, const pending& waiting) {
+  for (const asio::cancellation_type type : {total, partial, terminal}) {
+    waiting->signal.emit(type);
+    pair.settle();
+    if (waiting.done()) return type;
+  }
+  return asio::cancellation_type::none;
+}
+
+TEST_CASE_FIXTURE(two_engines, "total cancellation leaves a close alone, and a timeout does not") {
+  const bytes large(mib);
+  send(a, 1, large);
+  const pending closing = close(a);
+  const pending limited;
+  a.async_close(timeout(1ms, limited.completion()));
+  closing->signal.emit(total);
+  CHECK(ended(limited) == aborted);
+  REQUIRE_FALSE(closing.done());
+  SUBCASE("it goes on to its end") {
+    finish(receive(b, 1));
+    CHECK(ended(closing) == success);
+  }
+  SUBCASE("partial cancellation ends the wait") {
+    closing->signal.emit(total | partial);
+    CHECK(ended(closing) == aborted);
+  }
+}
+
+TEST_CASE_FIXTURE(two_engines, "only terminal cancellation ends a release") {
+  region used = far->allocate(100);
+  const pending using_it = receive(b, 1, used.bytes());
+  CHECK(weakest_that_ends(*this, release(used)) == terminal);
+  using_it.cancel();
+  CHECK(ended(using_it) == aborted);
+}
+
+TEST_CASE("total cancellation leaves a revoke alone") {
+  loop lending;
+  loop borrowing;
+  const auto both_until = [&](const auto& holds) {
+    lending.until([&] { return borrowing.io.restart(), borrowing.io.poll_one(), holds(); });
+  };
+  const options polled{.wait = wait_mode::spin};
+  engine lender{lending.io.get_executor(), polled};
+  const engine borrower{borrowing.io.get_executor(), polled};
+  const listener port = lender.listen(fresh_address());
+  const pending dialled = connect(borrower, port.address());
+  const pending accepted = accept(port);
+  both_until([&] { return dialled.done() && accepted.done(); });
+
+  // From its first byte on, the borrower's loop stands still, and the write stays under way.
+  const bytes data(64 * mib, std::byte{1});
+  const region lent = lender.allocate(data.size());
+  lent.bytes().front() = {};
+  const grant made = lent.grant(accepted->connected, access::write);
+  write(dialled->connected, made.handle(), made.handle().whole(), {asio::buffer(data)});
+  both_until([&] { return lent.bytes().front() == data.front(); });
+
+  const pending ignoring = revoke(made);
+  const pending heeding = revoke(made);
+  ignoring->signal.emit(total);
+  heeding->signal.emit(partial);
+  CHECK(lending.ended(heeding) == aborted);
+  both_until([&] { return ignoring.done(); });
+  CHECK(ignoring->error == success);
+}
+
+TEST_CASE("total cancellation never parts a write from its notification") {
+  two_engines pair{smallest_legal()};
+  const region lent = pair.far->allocate(100);
+  const grant made = lent.grant(pair.b, access::write);
+  const bytes data = pattern(100, 1);
+  const auto start = [&] {
+    return write(pair.a, made.handle(), extent{0, 100}, {asio::buffer(data)}, notification{2});
+  };
+
+  SUBCASE("one that waits its turn is aborted") {
+    for (int count = 0; count < 64; ++count) start();
+    const pending last = start();
+    last->signal.emit(total);
+    CHECK(pair.ended(last) == aborted);
+  }
+  SUBCASE("one whose bytes are in place waits for credit") {
+    const bytes filler(16 * kib);
+    for (int count = 0; count < 10; ++count) send(pair.a, 1, filler);
+    const pending ignoring = start();
+    const pending heeding = start();
+    pair.until([&] { return holds(lent.bytes(), 1); });
+    pair.finish(write(pair.a, made.handle(), extent{0, 100}, {asio::buffer(data)}));
+    ignoring->signal.emit(total);
+    heeding->signal.emit(partial);
+    CHECK(pair.ended(heeding) == errc::not_notified);
+    for (int count = 0; count < 10; ++count) pair.finish(receive(pair.b, 1));
+    CHECK(pair.ended(ignoring) == success);
+  }
+}
+
+struct cancelled_calls : two_engines {
+  static constexpr method<std::string, void> unanswered{1};
+
+  [[nodiscard]] pending call(std::size_t size = 0) const {
+    const pending made;
+    client.async_call(unanswered, std::string(size, 'x'), made.completion());
+    return made;
+  }
+
+  caller client{a};
+};
+
+TEST_CASE_FIXTURE(cancelled_calls, "total cancellation ends a call whose request has not left") {
+  pending unsent;
+  SUBCASE("for want of credit") { unsent = call(); }
+  SUBCASE("because it is large, and the server has not asked for it") {
+    unsent = call(mib);
+    settle();
+  }
+  SUBCASE("because the window is full") {
+    for (std::size_t count = 0; count <= call_window; ++count) unsent = call();
+    settle();
+  }
+  unsent->signal.emit(total);
+  CHECK(ended(unsent) == aborted);
+}
+
+TEST_CASE_FIXTURE(cancelled_calls, "total cancellation leaves a call alone once it has left") {
+  const pending sent;
+  SUBCASE("with a plain handler") { client.async_call(unanswered, "", sent.completion()); }
+  SUBCASE("with one that has its own executor") {
+    client.async_call(unanswered, "",
+                      asio::bind_executor(asio::make_strand(io), sent.completion()));
+  }
+  finish(receive(b.channel(default_call_channel), any_tag));
+  CHECK(weakest_that_ends(*this, sent) == partial);
+  CHECK(sent->error == call_errc::cancelled);
+}
+
+TEST_CASE_FIXTURE(two_engines, "total cancellation leaves a server serving") {
+  const pending serving;
+  call_server{}.async_serve(b, serving.completion());
+  CHECK(weakest_that_ends(*this, serving) == partial);
 }
 
 TEST_CASE("cancelling a transfer with a stopped peer frees the buffer for good") {

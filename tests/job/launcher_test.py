@@ -94,6 +94,12 @@ class LauncherTest(unittest.TestCase):
         self.assert_lines(result, "^aborted: ", "^out_of_step: ")
         self.assertNotIn("finalize", result.stderr)
 
+    def test_only_terminal_cancellation_ends_a_join(self) -> None:
+        for emitted, ending in (("terminal", "^aborted$"), ("weaker", "^timed_out$")):
+            with self.subTest(emitted=emitted):
+                result = mpirun([RANK, f"emit={emitted}"], [RANK, "die=before"], flags=SURVIVING)
+                self.assert_lines(result, ending)
+
     def test_the_loop_can_be_stopped_and_destroyed_during_a_join(self) -> None:
         checked = ["sh", "-c", '"$0" stop; echo "status $?"', RANK]
         self.assert_lines(mpirun(checked, [RANK, "die=before"], flags=SURVIVING), "^status 0$")

@@ -12,6 +12,7 @@
 #include <map>
 #include <string>
 
+#include <asio/bind_cancellation_slot.hpp>
 #include <asio/co_spawn.hpp>
 #include <asio/io_context.hpp>
 #include <asio/redirect_error.hpp>
@@ -119,6 +120,17 @@ asio::awaitable<void> join_with_the_budget_spent(weft::engine& engine, arguments
   co_await join_once(engine, given);
 }
 
+// For a job that never becomes whole.
+void join_and_emit(const weft::engine& engine, asio::cancellation_signal& signal, bool terminal) {
+  using type = asio::cancellation_type;
+  weft::async_join(engine, {.timeout = 1s},
+                   asio::bind_cancellation_slot(
+                       signal.slot(), [](std::error_code error, const weft::job& /*none*/) {
+                         say(kind_of(error));
+                       }));
+  signal.emit(terminal ? type::terminal : type::partial | type::total);
+}
+
 asio::awaitable<void> play(weft::engine& engine, arguments& given) {
   if (given.contains("full")) co_return co_await join_with_the_budget_spent(engine, given);
   co_await join_once(engine, given);
@@ -149,9 +161,14 @@ void run(arguments& given) {
     if (given.erase("stranger") > 0) dial_as_a_stranger(given["secret"], line);
   };
   weft::engine engine{io.get_executor(), chosen};
-  asio::co_spawn(io, play(engine, given), [](const std::exception_ptr& failure) {
-    if (failure) std::rethrow_exception(failure);
-  });
+  asio::cancellation_signal signal;
+  if (given.contains("emit")) {
+    join_and_emit(engine, signal, given["emit"] == "terminal");
+  } else {
+    asio::co_spawn(io, play(engine, given), [](const std::exception_ptr& failure) {
+      if (failure) std::rethrow_exception(failure);
+    });
+  }
 
   // Both need the loop to run while the join waits for a rank that never comes.
   asio::steady_timer timer{io, 200ms};

@@ -47,7 +47,7 @@ class WEFT_EXPORT call_server {
   /// `(error_code)` once they have all returned: with success if either side closed the peer.
   ///
   /// Cancelling does the same and leaves the peer open. Its unanswered calls fail with
-  /// `call_errc::not_served` or `call_errc::interrupted`.
+  /// `call_errc::not_served` or `call_errc::interrupted`, so `total` cancellation has no effect.
   template <class Token>
   auto async_serve(const peer& client, Token&& token) const {
     return detail::initiate<detail::serve_operation>(std::forward<Token>(token), line_to(client),

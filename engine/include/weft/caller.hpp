@@ -31,9 +31,11 @@ class WEFT_EXPORT caller {
   /// `(error_code, Reply)`, or with `(error_code)` if the reply is `void`. Nothing is ever retried:
   /// `outcome_of` tells from the error whether the handler may have run.
   ///
-  /// Cancelling, of any type, gives `operation_aborted` if the request has not left. Otherwise it
-  /// gives `call_errc::cancelled` and cancels the handler. It waits only for a large request, body
-  /// or reply that is already moving, and a reply that is moving is still delivered.
+  /// Cancelling gives `operation_aborted` if the request has not left. Otherwise it gives
+  /// `call_errc::cancelled` and cancels the handler. It waits only for a large request, body or
+  /// reply that is already moving, and a reply that is moving is still delivered. `total`
+  /// cancellation has an effect only until the request leaves, and only if the completion handler
+  /// runs on the engine's executor.
   template <class Request, class Reply, class Token>
   auto async_call(method<Request, Reply> called, const std::type_identity_t<Request>& request,
                   Token&& token) const {

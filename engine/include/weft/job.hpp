@@ -88,6 +88,9 @@ class WEFT_EXPORT join_operation : public operation {
 
   void begin() final;
   [[nodiscard]] bool withdraw() final;
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (is_terminal(asked)) cancel();
+  }
   std::tuple<job> take_results() noexcept { return std::move(joined); }
 
   join_options chosen;
@@ -106,7 +109,8 @@ class WEFT_EXPORT join_operation : public operation {
 /// this too. With no launcher, that is a job of one. Completes with `(error_code, job)`; see
 /// `join_errc`. Until then it uses channel 65535 of its peers.
 ///
-/// Cancelling aborts it at once. Under a launcher, this process then cannot join again.
+/// Cancelling aborts it at once. Under a launcher, this process then cannot join again, so only
+/// `terminal` cancellation has an effect.
 template <class Token>
 auto async_join(const engine& joiner, join_options chosen, Token&& token) {
   return detail::initiate<detail::join_operation>(

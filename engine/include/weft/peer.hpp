@@ -21,6 +21,9 @@ namespace weft {
 /// and dropping the last closes the peer gracefully. A handle may be destroyed on any thread, even
 /// after the engine. Operations start on the engine's executor; on an empty handle they throw
 /// `std::logic_error`.
+///
+/// Here and in the other headers, cancelling means `weft::timeout` or any of Asio's three types of
+/// cancellation, unless the operation names a type that has no effect on it.
 class WEFT_EXPORT peer : public receiver {
  public:
   /// The largest message that never waits for its receive.
@@ -66,7 +69,9 @@ class WEFT_EXPORT peer : public receiver {
 
   /// Closes all channels, in both directions, once the pending sends have ended. Completes with
   /// `(error_code)`: success if the peer's engine holds every send that was not cancelled. The
-  /// other side's sends that no receive has matched fail with `eof`. Cancelling ends only the wait.
+  /// other side's sends that no receive has matched fail with `eof`.
+  ///
+  /// Cancelling ends only the wait, and the close goes on. So `total` cancellation has no effect.
   template <class Token>
   auto async_close(Token&& token) const {
     return detail::initiate<detail::end_operation>(std::forward<Token>(token), handle().checked(),
@@ -105,7 +110,8 @@ class WEFT_EXPORT peer : public receiver {
   }
 
   /// And then sends `notice`, if the write succeeded. Cancelling it while that waits for credit
-  /// gives `errc::not_notified`.
+  /// gives `errc::not_notified`. So `total` cancellation has an effect only while the write waits
+  /// behind 64 others, and only if the handler runs on the engine's executor.
   template <const_buffers Buffers, class Token>
   auto async_write(const remote_handle& granted, extents remote, const Buffers& local,
                    notification notice, Token&& token) const {

@@ -33,7 +33,8 @@ class WEFT_EXPORT grant {
   [[nodiscard]] const remote_handle& handle() const noexcept { return handle_; }
 
   /// Completes with `(error_code)` once no access is under way or can start. Those under way run to
-  /// their end, or to `peer_lost`. Cancelling ends only the wait.
+  /// their end, or to `peer_lost`. Cancelling ends only the wait, and the grant stays revoked. So
+  /// `total` cancellation has no effect.
   template <class Token>
   auto async_revoke(Token&& token) const {
     return detail::initiate<detail::revoke_operation>(std::forward<Token>(token), engine_.checked(),
@@ -74,7 +75,8 @@ class WEFT_EXPORT region {
   void register_now() const;
 
   /// Empties this object, revokes its grants, and completes with `(error_code)` once nothing uses
-  /// the memory. Cancelling does what destroying the region would have.
+  /// the memory. Cancelling does what destroying the region would have, so only `terminal`
+  /// cancellation has an effect.
   template <class Token>
   auto async_release(Token&& token) {
     detail::handle engine = owned_.engine.checked();

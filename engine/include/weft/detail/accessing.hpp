@@ -30,11 +30,15 @@ class WEFT_EXPORT access_operation : public operation {
 
   void begin() final;
   [[nodiscard]] bool withdraw() final;
+  // Once it is issued, the bytes may come to be in place while the notification is not sent.
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (allows_effects(asked) || !notifies || (!foreign && issued == nullptr)) cancel();
+  }
 
   access direction;
   remote_handle granted;
   extents remote;
-  std::optional<notification> notifies;
+  const std::optional<notification> notifies;
   issued_access* issued = nullptr;
 
  protected:
@@ -47,6 +51,9 @@ class WEFT_EXPORT revoke_operation : public operation {
       : operation{std::move(subject)}, id_{grant_id} {}
 
   void begin() final;
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (allows_effects(asked)) cancel();
+  }
 
  protected:
   ~revoke_operation() = default;
@@ -82,6 +89,9 @@ class WEFT_EXPORT release_operation : public operation {
 
   void begin() final;
   [[nodiscard]] bool withdraw() final;
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (is_terminal(asked)) cancel();
+  }
 
  protected:
   ~release_operation() = default;

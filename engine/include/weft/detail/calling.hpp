@@ -40,6 +40,18 @@ class WEFT_EXPORT call_operation : public operation, public memory::keyed_hooks<
 
   void begin() final;
   [[nodiscard]] bool withdraw() final;
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (allows_effects(asked)) return cancel();
+    if (foreign || done) return;
+    if (sending_request.pending) {
+      // Only the send knows whether it is too late. If it is aborted, the line gives the call up.
+      sending_request.signal.emit(asked);
+    } else if (id == 0) {
+      // First, since `cancel` lets in requests from other threads, which may make room for it.
+      static_cast<void>(withdraw());
+      cancel();
+    }
+  }
 
   /// One of the engine's operations, pending on the call's behalf.
   struct step {
@@ -51,7 +63,7 @@ class WEFT_EXPORT call_operation : public operation, public memory::keyed_hooks<
   const packed request;
   const call_extras extras;
 
-  std::uint64_t id = 0;
+  std::uint64_t id = 0;      ///< Until it has had a place in the window.
   bool open = false;         ///< It has a place in the window.
   bool sent = false;         ///< The server may have the whole request.
   bool answered = false;     ///< The server's answer has come, though it may still be moving.

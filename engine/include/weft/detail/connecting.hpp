@@ -71,8 +71,11 @@ class WEFT_EXPORT end_operation : public operation {
       : operation{std::move(subject)}, part_played{wanted} {}
 
   void begin() final;
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (part_played == role::watch || allows_effects(asked)) cancel();
+  }
 
-  role part_played;
+  const role part_played;
 
  protected:
   ~end_operation() = default;

@@ -33,9 +33,9 @@ class canceller {
     if (subject_ != nullptr) *known_as_ = nullptr;
   }
 
-  // An aborted operation has no effect, so every type of cancellation is honoured.
   void operator()(asio::cancellation_type type) const {
-    if (subject_ != nullptr && type != asio::cancellation_type::none) subject_->cancel();
+    if (subject_ != nullptr && type != asio::cancellation_type::none)
+      subject_->on_cancellation(type);
   }
   void forget() noexcept { subject_ = nullptr; }
 

@@ -4,6 +4,8 @@
 #include <system_error>
 #include <tuple>
 
+#include <asio/cancellation_type.hpp>
+
 #include <weft/detail/buffers.hpp>
 #include <weft/detail/handle.hpp>
 #include <weft/export.hpp>
@@ -33,6 +35,10 @@ class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_ho
   bool start();
   /// Aborts it, or if a transfer holds its buffer, remembers the wish.
   void cancel();
+  /// What the handler's cancellation slot calls; a time limit calls `cancel` itself. Most
+  /// operations have no effect if they are aborted, and so honour every type. For a foreign one
+  /// this runs on the handler's thread, and must read nothing that the engine changes.
+  virtual void on_cancellation(asio::cancellation_type /*asked*/) { cancel(); }
 
   virtual void begin() = 0;
   /// Takes the operation out of whatever it waits in. False if it must run to its end.
@@ -60,6 +66,15 @@ class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_ho
 
  protected:
   ~operation() = default;
+
+  /// Whether whoever asks can bear an effect that stays: `partial` or `terminal`.
+  [[nodiscard]] static bool allows_effects(asio::cancellation_type asked) noexcept {
+    return is_terminal(asked) || !!(asked & asio::cancellation_type::partial);
+  }
+  /// Whether they can bear that the object is of no more use.
+  [[nodiscard]] static bool is_terminal(asio::cancellation_type asked) noexcept {
+    return !!(asked & asio::cancellation_type::terminal);
+  }
 
  private:
   static void expire(void* self);

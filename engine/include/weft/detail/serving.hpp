@@ -88,6 +88,9 @@ class WEFT_EXPORT serve_operation : public operation {
 
   void begin() final;
   [[nodiscard]] bool withdraw() final;
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (allows_effects(asked)) cancel();
+  }
 
  protected:
   ~serve_operation() = default;
