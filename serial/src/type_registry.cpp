@@ -1,11 +1,13 @@
 #include "type_registry.hpp"
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
 #include <vector>
 
-#include <weft/pack_traits.hpp>
+#include <weft/serial/enrolment.hpp>
 
 namespace weft::serial {
 namespace {
@@ -39,13 +41,22 @@ registry& the_registry() {
 
 }  // namespace
 
-enrolment enrol(std::uint32_t id, std::string_view name, const std::type_info& type) {
+const char* name_of_thrown(void (*thrower)()) {
+  try {
+    thrower();
+  } catch (...) {
+    return abi::__cxa_current_exception_type()->name();
+  }
+  return "";
+}
+
+enrolment enrol(std::uint32_t id, std::string_view name, std::string_view identity) {
   registry& types = the_registry();
   const std::scoped_lock lock{types.mutex};
   const type_code unnamed = code_of(pack_type::named);
   if (const auto found = types.by_id.find(id); found != types.by_id.end()) {
     const enrolled_type& known = found->second;
-    const bool same = known.mangled_name == type.name() && names_one_type(known.mangled_name) &&
+    const bool same = known.mangled_name == identity && names_one_type(known.mangled_name) &&
                       types.names[known.place] == name;
     return {!same, same ? known.code : unnamed};
   }
@@ -55,7 +66,7 @@ enrolment enrol(std::uint32_t id, std::string_view name, const std::type_info& t
   const bool has_code = place < static_cast<std::size_t>(type_code::limit);
   const type_code code = has_code ? static_cast<type_code>(place) : unnamed;
   types.names.emplace_back(name);
-  types.by_id.emplace(id, enrolled_type{code, types.names.size() - 1, type.name()});
+  types.by_id.emplace(id, enrolled_type{code, types.names.size() - 1, std::string{identity}});
   return {false, code};
 }
 

@@ -4,10 +4,9 @@
 #include <cstdint>
 #include <string_view>
 #include <system_error>
-#include <typeinfo>
 
-#include <weft/export.hpp>
 #include <weft/pack_error.hpp>
+#include <weft/serial/enrolment.hpp>
 
 namespace weft {
 
@@ -35,19 +34,9 @@ concept named_type = requires {
 
 namespace serial {
 
-struct enrolment {
-  bool clashes;
-  type_code code;
-};
-
-/// Adds a type to the process's registry, unless another has its id or its name. Each shared object
-/// that hides its symbols enrols a type for itself, and all get the same answer.
-[[nodiscard]] WEFT_EXPORT enrolment enrol(std::uint32_t id, std::string_view name,
-                                          const std::type_info& type);
-
 template <named_type T>
 [[nodiscard]] enrolment enrolment_of() {
-  static const enrolment once = enrol(pack_traits<T>::id, pack_traits<T>::name, typeid(T));
+  static const enrolment once = enrol(pack_traits<T>::id, pack_traits<T>::name, identity_of<T>());
   return once;
 }
 
