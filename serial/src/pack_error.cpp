@@ -55,6 +55,8 @@ const char* explain(pack_errc error) {
       return "division by zero";
     case pack_errc::overflow:
       return "the result does not fit the number's type";
+    case pack_errc::null_string:
+      return "a C string to be packed is a null pointer; pack \"\" or a std::optional instead";
   }
   return "unknown pack error";
 }

@@ -36,6 +36,19 @@ TEST_CASE("a failed unpack of several items changes none, and can be tried again
   CHECK(wide == 300);
 }
 
+TEST_CASE_TEMPLATE("a null C string is an error that appends nothing", T, const char*, char*) {
+  std::string text = "text";
+  const T present = text.data();
+  const T absent = nullptr;
+  for (const pack_mode mode : both_modes) {
+    pack_buffer buffer = packed(mode, present);
+    CHECK(thrown_by([&] { buffer.pack(1, absent); }) == pack_errc::null_string);
+    CHECK(thrown_by([&] { buffer.pack(std::vector{present, absent}); }) == pack_errc::null_string);
+    CHECK((buffer == packed(mode, text)));
+  }
+  CHECK(thrown_by([&] { return value{absent}; }) == pack_errc::null_string);
+}
+
 TEST_CASE("peek gives the next type and count, and consumes nothing") {
   const auto first = [](const auto& item) {
     const pack_buffer buffer = described(item);

@@ -43,7 +43,8 @@ class WEFT_EXPORT pack_buffer {
   ~pack_buffer() = default;
 
   /// Appends the items, which may be views into this buffer, or the buffer itself. Throws
-  /// `std::system_error` for `too_deep` or `type_clash`. After any exception nothing has changed.
+  /// `std::system_error` for `too_deep`, `type_clash` or `null_string`. After any exception
+  /// nothing has changed.
   template <packable... T>
   void pack(const T&... items) {
     if (storage_.empty()) start();

@@ -34,6 +34,8 @@ enum class pack_errc : std::uint8_t {
   mixed_types,
   division_by_zero,
   overflow,
+
+  null_string,  ///< A C string to be packed is a null pointer.
 };
 
 [[nodiscard]] WEFT_EXPORT const std::error_category& pack_category() noexcept;

@@ -145,7 +145,15 @@ template <>
 struct shape_codec<std::string_view> : text_codec<ability::view> {};
 
 template <>
-struct shape_codec<const char*> : text_codec<ability::pack> {};
+struct shape_codec<const char*> : text_codec<ability::pack> {
+  static std::byte* write(auto out, std::byte* at, const char* from) {
+    if (from == nullptr) throw_error(pack_errc::null_string);
+    return text_codec::write(out, at, from);
+  }
+};
+
+template <>
+struct shape_codec<char*> : shape_codec<const char*> {};
 
 /// A string literal, or text in an array that need not end with a null.
 template <std::size_t Size>
