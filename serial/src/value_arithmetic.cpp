@@ -42,18 +42,20 @@ std::optional<T> calculate(arithmetic what, T left, T right) {
   return overflowed ? std::nullopt : std::optional{result};
 }
 
-/// Changes `item`, the bytes of `left`. With no `right`, the operand is 1.
-std::error_code update(arithmetic what, const value& left, std::span<std::byte> item,
-                       const value* right) {
-  const pack_type right_type = right != nullptr ? right->type() : left.type();
-  if (!serial::is_number(left.type()) || !serial::is_number(right_type)) {
+bool does_arithmetic(pack_type type) { return serial::is_number(type) || type == pack_type::byte; }
+
+/// Changes `item`, the bytes of a value of `type`. If `right` is empty, the operand is 1.
+std::error_code update(arithmetic what, pack_type type, std::span<std::byte> item,
+                       std::span<const std::byte> right) {
+  const pack_type right_type = right.empty() ? type : static_cast<pack_type>(right.front());
+  if (!does_arithmetic(type) || !does_arithmetic(right_type)) {
     return make_error_code(pack_errc::not_a_number);
   }
-  if (left.type() != right_type) return make_error_code(pack_errc::mixed_types);
+  if (type != right_type) return make_error_code(pack_errc::mixed_types);
 
-  return serial::with_number(left.type(), [&]<class T>(T zero) {
-    T operand = 1;
-    if (const auto error = right != nullptr ? right->get(operand) : std::error_code{}) return error;
+  const pack_type number = type == pack_type::byte ? pack_type::uint8 : type;
+  return serial::with_number(number, [&]<class T>(T zero) {
+    const T operand = right.empty() ? T{1} : serial::load_flat<T>(&right[1]);
     if (what == arithmetic::divide && operand == zero) {
       return make_error_code(pack_errc::division_by_zero);
     }
@@ -68,27 +70,25 @@ std::error_code update(arithmetic what, const value& left, std::span<std::byte> 
 }  // namespace
 
 std::error_code value::add(const value& other) noexcept {
-  return update(arithmetic::add, *this, bytes_, &other);
+  return update(arithmetic::add, type(), bytes_, other.bytes());
 }
 
 std::error_code value::subtract(const value& other) noexcept {
-  return update(arithmetic::subtract, *this, bytes_, &other);
+  return update(arithmetic::subtract, type(), bytes_, other.bytes());
 }
 
 std::error_code value::multiply(const value& other) noexcept {
-  return update(arithmetic::multiply, *this, bytes_, &other);
+  return update(arithmetic::multiply, type(), bytes_, other.bytes());
 }
 
 std::error_code value::divide(const value& other) noexcept {
-  return update(arithmetic::divide, *this, bytes_, &other);
+  return update(arithmetic::divide, type(), bytes_, other.bytes());
 }
 
-std::error_code value::increment() noexcept {
-  return update(arithmetic::add, *this, bytes_, nullptr);
-}
+std::error_code value::increment() noexcept { return update(arithmetic::add, type(), bytes_, {}); }
 
 std::error_code value::decrement() noexcept {
-  return update(arithmetic::subtract, *this, bytes_, nullptr);
+  return update(arithmetic::subtract, type(), bytes_, {});
 }
 
 }  // namespace weft

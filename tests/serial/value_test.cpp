@@ -70,14 +70,14 @@ TEST_CASE("values are ordered by type, then by content") {
 }
 
 TEST_CASE_TEMPLATE("arithmetic on bytes agrees with wider arithmetic, or changes nothing", T,
-                   std::int8_t, std::uint8_t) {
+                   std::int8_t, std::uint8_t, std::byte) {
   constexpr int lowest = std::is_signed_v<T> ? -128 : 0;
   for (int a = lowest; a < lowest + 256; ++a) {
     for (int b = lowest; b < lowest + 256; ++b) {
       const auto check = [&](auto operation, int exact) {
         value number{static_cast<T>(a)};
         const std::error_code error = (number.*operation)(value{static_cast<T>(b)});
-        const bool fits = std::in_range<T>(exact);
+        const bool fits = exact >= lowest && exact < lowest + 256;
         return (fits ? !error : error == pack_errc::overflow) &&
                number == value{static_cast<T>(fits ? exact : a)};
       };
@@ -103,6 +103,10 @@ TEST_CASE("arithmetic that cannot be done is an error that changes nothing") {
   CHECK(error(0U, &value::decrement) == pack_errc::overflow);
   CHECK(error(3e38F, &value::multiply, 2.0F) == pack_errc::overflow);
   CHECK(error(1, &value::add, 1U) == pack_errc::mixed_types);
+  CHECK(error(std::byte{1}, &value::add, std::uint8_t{1}) == pack_errc::mixed_types);
+  CHECK(error(std::byte{1}, &value::divide, std::byte{0}) == pack_errc::division_by_zero);
+  CHECK(error(std::byte{255}, &value::increment) == pack_errc::overflow);
+  CHECK(error(std::byte{0}, &value::decrement) == pack_errc::overflow);
   CHECK(error(1, &value::add, "1") == pack_errc::not_a_number);
   CHECK(error(true, &value::increment) == pack_errc::not_a_number);
   CHECK(value{}.increment() == pack_errc::not_a_number);

@@ -56,8 +56,9 @@ class WEFT_EXPORT value {
   /// holds. Other types have no parts.
   [[nodiscard]] std::vector<value> parts() const;
 
-  /// Arithmetic on two numbers of the same type. Integer division rounds toward zero. The errors
-  /// are `not_a_number`, `mixed_types`, `division_by_zero` and `overflow`, and change nothing.
+  /// Arithmetic on two numbers of the same type. A `std::byte` counts from 0 to 255. Integer
+  /// division rounds toward zero. The errors are `not_a_number`, `mixed_types`, `division_by_zero`
+  /// and `overflow`, and change nothing.
   [[nodiscard]] std::error_code add(const value& other) noexcept;
   [[nodiscard]] std::error_code subtract(const value& other) noexcept;
   [[nodiscard]] std::error_code multiply(const value& other) noexcept;
