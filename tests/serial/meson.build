@@ -6,6 +6,7 @@ serial_tests = executable(
   'pack_buffer_test.cpp',
   'pack_format_test.cpp',
   'packable_test.cpp',
+  'plain_struct_test.cpp',
   'record_test.cpp',
   'round_trip_test.cpp',
   'value_test.cpp',

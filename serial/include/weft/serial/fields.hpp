@@ -7,52 +7,25 @@
 #include <type_traits>
 #include <utility>
 
+#include <weft/serial/aggregate.hpp>
+
 namespace weft::serial {
-
-inline constexpr std::size_t max_fields = 32;
-
-template <std::size_t Index>
-struct any_field {
-  /// Not an aggregate, so that nothing mistakes it for a plain struct.
-  explicit any_field() = default;
-
-  template <class T>
-  operator T() const;  // NOLINT(google-explicit-constructor): converting is its whole purpose.
-};
-
-template <class T, class Indices>
-inline constexpr bool braces_take = false;
-
-template <class T, std::size_t... Index>
-inline constexpr bool braces_take<T, std::index_sequence<Index...>> =
-    requires { T{std::declval<any_field<Index>>()...}; };
-
-/// More than `max_fields` if there are too many.
-template <class T, std::size_t Count = 0>
-constexpr std::size_t count_fields() {
-  if constexpr (Count > max_fields || (braces_take<T, std::make_index_sequence<Count>> &&
-                                       !braces_take<T, std::make_index_sequence<Count + 1>>)) {
-    return Count;
-  } else {
-    return count_fields<T, Count + 1>();
-  }
-}
-
-template <class T>
-concept plain_struct =
-    std::is_class_v<T> && std::is_aggregate_v<T> && count_fields<T>() <= max_fields;
 
 template <std::size_t Count>
 using field_count = std::integral_constant<std::size_t, Count>;
 
 inline std::tuple<> tie_fields(const auto& /*object*/, field_count<0> /*count*/) { return {}; }
 
-// C++20 cannot bind a pack, so each size is spelled out. If the compiler stops here, the struct has
-// a base class, a bit-field or a built-in array: use std::array, or specialise weft::pack_traits.
-#define WEFT_TIE_FIELDS(count, ...)                          \
-  inline auto tie_fields(auto& object, field_count<count>) { \
-    auto& [__VA_ARGS__] = object;                            \
-    return std::tie(__VA_ARGS__);                            \
+/// Takes only what has an address, which a bit-field has not. Without `volatile`, the reference
+/// would bind to a copy.
+template <class... T>
+void refer_to(const volatile T&... fields);
+
+// C++20 cannot bind a pack, so each size is spelled out. Each gives void if there is a bit-field.
+#define WEFT_TIE_FIELDS(count, ...)                                                          \
+  inline auto tie_fields(auto& object, field_count<count>) {                                 \
+    auto& [__VA_ARGS__] = object;                                                            \
+    if constexpr (requires { serial::refer_to(__VA_ARGS__); }) return std::tie(__VA_ARGS__); \
   }
 
 WEFT_TIE_FIELDS(1, a)
@@ -101,5 +74,9 @@ template <class T>
 inline auto fields_of(T& object) {
   return tie_fields(object, field_count<count_fields<std::remove_const_t<T>>()>{});
 }
+
+template <class T>
+concept plain_struct = std::is_class_v<T> && std::is_aggregate_v<T> && binds_as_counted<T>() &&
+                       !std::is_void_v<decltype(serial::fields_of(std::declval<T&>()))>;
 
 }  // namespace weft::serial
