@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -10,16 +11,21 @@
 #include <weft/serial/enrolment.hpp>
 
 namespace weft::serial {
+
+/// Never erased, so that error codes keep their meaning.
+struct enrolled_type {
+  type_code code{};
+  std::size_t place = 0;  ///< Of its name.
+  /// A copy, since the shared object that enrolled the type may be unloaded.
+  std::string identity;
+  /// Whether a registration holds it. Cleared without the mutex, which a forked child that exits
+  /// may find locked.
+  std::atomic<bool> held = false;
+};
+
 namespace {
 
 constexpr auto first_named_code = static_cast<std::size_t>(type_code::first_named);
-
-struct enrolled_type {
-  type_code code;
-  std::size_t place;  ///< Of its name.
-  /// A copy, since the shared object that enrolled the type may be unloaded.
-  std::string mangled_name;
-};
 
 /// Types of different files' anonymous namespaces can share a mangled name.
 bool names_one_type(std::string_view mangled_name) noexcept {
@@ -39,6 +45,20 @@ registry& the_registry() {
   return instance;
 }
 
+enrolled_type& add(registry& types, std::uint32_t id, std::string_view name,
+                   std::string_view identity) {
+  // Types past the last code work as well as any. Only their names are not shown.
+  const std::size_t place = types.names.size();
+  const bool has_code = first_named_code + place < static_cast<std::size_t>(type_code::limit);
+  types.names.emplace_back(name);
+  enrolled_type& added = types.by_id[id];
+  added.code =
+      has_code ? static_cast<type_code>(first_named_code + place) : code_of(pack_type::named);
+  added.place = place;
+  added.identity = identity;
+  return added;
+}
+
 }  // namespace
 
 const char* name_of_thrown(void (*thrower)()) {
@@ -50,24 +70,25 @@ const char* name_of_thrown(void (*thrower)()) {
   return "";
 }
 
-enrolment enrol(std::uint32_t id, std::string_view name, std::string_view identity) {
+registration::registration(std::uint32_t id, std::string_view name, std::string_view identity) {
   registry& types = the_registry();
   const std::scoped_lock lock{types.mutex};
-  const type_code unnamed = code_of(pack_type::named);
-  if (const auto found = types.by_id.find(id); found != types.by_id.end()) {
-    const enrolled_type& known = found->second;
-    const bool same = known.mangled_name == identity && names_one_type(known.mangled_name) &&
-                      types.names[known.place] == name;
-    return {!same, same ? known.code : unnamed};
+  const auto found = types.by_id.find(id);
+  if (found == types.by_id.end() && std::ranges::find(types.names, name) != types.names.end()) {
+    return;
   }
-  if (std::ranges::find(types.names, name) != types.names.end()) return {true, unnamed};
-  // Types past the last code work as well as any. Only their names are not shown.
-  const std::size_t place = first_named_code + types.names.size();
-  const bool has_code = place < static_cast<std::size_t>(type_code::limit);
-  const type_code code = has_code ? static_cast<type_code>(place) : unnamed;
-  types.names.emplace_back(name);
-  types.by_id.emplace(id, enrolled_type{code, types.names.size() - 1, std::string{identity}});
-  return {false, code};
+  enrolled_type& known =
+      found != types.by_id.end() ? found->second : add(types, id, name, identity);
+  if (known.identity != identity || types.names[known.place] != name) return;
+  if (!names_one_type(identity)) {
+    if (known.held.exchange(true)) return;
+    held_ = &known;
+  }
+  outcome_ = {false, known.code};
+}
+
+registration::~registration() {
+  if (held_ != nullptr) held_->held = false;
 }
 
 type_code code_of_id(std::uint32_t id) noexcept {

@@ -1,4 +1,4 @@
-// Look-ups among the types that `enrol` has added. Safe on any thread.
+// Look-ups among the types that a `registration` has added. Safe on any thread.
 #pragma once
 
 #include <cstdint>

@@ -36,7 +36,11 @@ namespace serial {
 
 template <named_type T>
 [[nodiscard]] enrolment enrolment_of() {
-  static const enrolment once = enrol(pack_traits<T>::id, pack_traits<T>::name, identity_of<T>());
+  // A copy, which the destructors of other static objects can still read.
+  static const enrolment once = [] {
+    static const registration held{pack_traits<T>::id, pack_traits<T>::name, identity_of<T>()};
+    return held.outcome();
+  }();
   return once;
 }
 

@@ -30,9 +30,26 @@ struct enrolment {
   type_code code;
 };
 
+struct enrolled_type;
+
 /// Adds a type to the process's registry, unless another has its id or its name. Each shared object
-/// that hides its symbols enrols a type for itself, and all get the same answer.
-[[nodiscard]] WEFT_EXPORT enrolment enrol(std::uint32_t id, std::string_view name,
-                                          std::string_view identity);
+/// that hides its symbols registers a type for itself, and all get the same answer.
+///
+/// Types of different anonymous namespaces can share an identity, so only one registration at a
+/// time may hold such a type. As a static object, it lets go when its shared object is unloaded.
+/// The registry keeps copies, and points to nothing of the caller's.
+class WEFT_EXPORT registration {
+ public:
+  registration(std::uint32_t id, std::string_view name, std::string_view identity);
+  registration(const registration&) = delete;
+  registration& operator=(const registration&) = delete;
+  ~registration();
+
+  [[nodiscard]] enrolment outcome() const noexcept { return outcome_; }
+
+ private:
+  enrolment outcome_{true, code_of(pack_type::named)};
+  enrolled_type* held_ = nullptr;
+};
 
 }  // namespace weft::serial
