@@ -192,8 +192,14 @@ std::error_code dump(std::span<const std::byte> bytes, std::string& text) {
   }
   const auto items = bytes.subspan(serial::header_bytes);
   const serial::reading sound = serial::sound_prefix(items, 0);
-  for (serial::walker walk{items.first(sound.size)}; !walk.done(); text += '\n') {
-    serial::printer{text}.print_item(walk, 0);
+  const std::size_t size_before = text.size();
+  try {
+    for (serial::walker walk{items.first(sound.size)}; !walk.done(); text += '\n') {
+      serial::printer{text}.print_item(walk, 0);
+    }
+  } catch (...) {
+    text.resize(size_before);
+    throw;
   }
   return serial::error_of(sound.outcome);
 }

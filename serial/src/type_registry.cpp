@@ -3,9 +3,11 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <new>
 #include <vector>
 
 #include <weft/serial/enrolment.hpp>
@@ -39,23 +41,29 @@ struct registry {
   std::vector<std::string> names;
 };
 
-/// Never destroyed, because other objects' destructors may pack.
-registry& the_registry() {
-  static auto& instance = *new registry;
+/// Never destroyed, because other objects' destructors may pack. Making it allocates nothing, so
+/// the look-ups that must not throw may come first.
+registry& the_registry() noexcept {
+  alignas(registry) static std::array<std::byte, sizeof(registry)> room;
+  static auto& instance = *new (room.data()) registry;
   return instance;
 }
 
+/// Adds all of the type or nothing: whatever can throw comes before the first change.
 enrolled_type& add(registry& types, std::uint32_t id, std::string_view name,
                    std::string_view identity) {
   // Types past the last code work as well as any. Only their names are not shown.
   const std::size_t place = types.names.size();
   const bool has_code = first_named_code + place < static_cast<std::size_t>(type_code::limit);
-  types.names.emplace_back(name);
+  std::string own_name{name};
+  std::string own_identity{identity};
+  if (place == types.names.capacity()) types.names.reserve(2 * place + 1);
   enrolled_type& added = types.by_id[id];
   added.code =
       has_code ? static_cast<type_code>(first_named_code + place) : code_of(pack_type::named);
   added.place = place;
-  added.identity = identity;
+  added.identity = std::move(own_identity);
+  types.names.push_back(std::move(own_name));
   return added;
 }
 

@@ -37,3 +37,12 @@ serial_tests = executable(
   build_by_default: false,
 )
 test('serial', serial_tests, suite: 'serial')
+
+serial_out_of_memory_tests = executable(
+  'serial-out-of-memory-tests',
+  'out_of_memory_test.cpp',
+  dependencies: [doctest, serial_dep],
+  override_options: test_options,
+  build_by_default: false,
+)
+test('serial-out-of-memory', serial_out_of_memory_tests, suite: 'serial')

@@ -58,7 +58,8 @@ class WEFT_EXPORT pack_buffer {
   }
 
   /// Unpacks the next items, reusing their memory. On an error, neither they nor the position
-  /// change. If an allocation throws, they are valid but may be partly filled.
+  /// change. If an allocation throws, the position stays, and they are valid but may be partly
+  /// filled.
   template <unpackable... T>
     requires(sizeof...(T) > 0)
   [[nodiscard]] std::error_code unpack(T&... to) {

@@ -112,10 +112,24 @@ struct shape_codec<std::variant<T...>> : basic_codec<ability::own, T...> {
       if constexpr (Source::rehearsing) {
         return rehearse_item<std::variant_alternative_t<Index, variant>>(in.nested(), at);
       } else {
-        if (to.index() != Index) to.template emplace<Index>();
+        if (to.index() != Index) switch_to<Index>(to);
         return read_item(in.nested(), at, std::get<Index>(to));
       }
     }
+  }
+
+  /// A constructor that throws inside `emplace` leaves the variant with no value, so such a one
+  /// runs outside. Not inlined, or its object would be on the stack at each level of nesting.
+  template <std::size_t Index, class Held = std::variant_alternative_t<Index, variant>>
+    requires(!std::is_nothrow_default_constructible_v<Held> &&
+             std::is_nothrow_move_constructible_v<Held>)
+  [[gnu::noinline]] static void switch_to(variant& to) {
+    to.template emplace<Index>(Held());
+  }
+
+  template <std::size_t Index, class Held = std::variant_alternative_t<Index, variant>>
+  static void switch_to(variant& to) {
+    to.template emplace<Index>();
   }
 };
 

@@ -39,6 +39,29 @@ template <pass Pass, class... T>
   return {0, static_cast<std::size_t>(end - from.begin())};
 }
 
+/// Moves an offset on, and back again unless told to keep it. The offset must move before the
+/// targets are assigned to, because a buffer may be unpacked into itself, and assigning can throw.
+class advance {
+ public:
+  advance(std::size_t& offset, std::size_t size) noexcept
+      : offset_{&offset}, from_{offset}, to_{offset + size} {
+    offset = to_;
+  }
+  advance(const advance&) = delete;
+  advance& operator=(const advance&) = delete;
+  ~advance() {
+    // A buffer that has been replaced is at its own start.
+    if (offset_ != nullptr && *offset_ == to_) *offset_ = from_;
+  }
+
+  void keep() noexcept { offset_ = nullptr; }
+
+ private:
+  std::size_t* offset_;
+  std::size_t from_;
+  std::size_t to_;
+};
+
 /// Adds the bytes read to `offset`.
 template <class... T>
 [[nodiscard]] inline status unpack_into(const unread& items, std::size_t& offset, T&... to) {
@@ -53,9 +76,11 @@ template <class... T>
   }
   return [&](T... made) {
     const reading result = read_pass<pass::fill>(items, made...);
-    offset += result.size;  // First, because a buffer may be unpacked into itself.
-    if (result.outcome == 0) ((to = std::move(made)), ...);
-    return result.outcome;
+    if (result.outcome != 0) return result.outcome;
+    advance step{offset, result.size};
+    ((to = std::move(made)), ...);
+    step.keep();
+    return status{};
   }(T()...);
 }
 
