@@ -43,7 +43,8 @@ class WEFT_EXPORT pack_buffer {
   ~pack_buffer() = default;
 
   /// Appends the items, which may be views into this buffer, or the buffer itself. Throws
-  /// `std::system_error` for `too_deep` or `type_clash`. After any exception nothing has changed.
+  /// `std::system_error` for `too_deep`, `type_clash` or `null_string`. After any exception
+  /// nothing has changed.
   template <packable... T>
   void pack(const T&... items) {
     if (storage_.empty()) start();
@@ -57,7 +58,8 @@ class WEFT_EXPORT pack_buffer {
   }
 
   /// Unpacks the next items, reusing their memory. On an error, neither they nor the position
-  /// change. If an allocation throws, they are valid but may be partly filled.
+  /// change. If an allocation throws, the position stays, and they are valid but may be partly
+  /// filled.
   template <unpackable... T>
     requires(sizeof...(T) > 0)
   [[nodiscard]] std::error_code unpack(T&... to) {
