@@ -32,6 +32,11 @@ add_project_arguments(
 # unless told, picks its allocator by the order of a file's includes.
 cpp.has_header('asio.hpp', required: true)
 asio_args = ['-DASIO_HAS_CO_AWAIT', '-DASIO_HAS_STD_COROUTINE', '-DASIO_HAS_STD_ALIGNED_ALLOC']
+# Without RTTI, Asio has to be told to know its services and executors in another way. Whoever asks
+# for that, every program that uses this build needs it too.
+if cpp.get_define('__cpp_rtti') == '' or not get_option('cpp_rtti') or cpp.get_define('ASIO_NO_TYPEID') != ''
+  asio_args += '-DASIO_NO_TYPEID'
+endif
 asio = declare_dependency(compile_args: asio_args, dependencies: dependency('threads'))
 dl = dependency('dl')
 fmt = dependency('fmt', version: '>= 9')

@@ -26,19 +26,34 @@ weft_lib = library(
   install: true,
 )
 
-asio_version = cpp.get_define('ASIO_VERSION', prefix: '#include <asio/version.hpp>')
-public_args = asio_args + ['-DWEFT_ASIO_VERSION=' + asio_version]
+headers = get_option('includedir') / 'weft'
+
+# The settings that a program must share with this build. detail/settings.hpp compares them.
+built_with = custom_target(
+  input: cpp.preprocess(
+    'weft_built_with.hpp.in',
+    output: 'weft_built_with.ii',
+    # Meson 1.0 would take it for assembly.
+    compile_args: ['-xc++', asio_args],
+    include_directories: export_include,
+  ),
+  output: 'weft_built_with.hpp',
+  command: ['sed', '-n', '/^namespace weft::detail::built_with/,$p', '@INPUT@'],
+  capture: true,
+  install: true,
+  install_dir: headers / 'detail',
+)
 
 weft_dep = declare_dependency(
-  compile_args: public_args,
-  include_directories: [serial_include, memory_include, transport_include, engine_include],
+  compile_args: asio_args,
+  sources: built_with,
+  include_directories: ['.', serial_include, memory_include, transport_include, engine_include],
   link_with: weft_lib,
   dependencies: [dependency('threads'), fmt],
 )
 meson.override_dependency('weft', weft_dep)
 
 # The public headers, and of the others only those that they include.
-headers = get_option('includedir') / 'weft'
 install_subdir('../engine/include/weft', install_dir: get_option('includedir'))
 install_subdir(
   '../serial/include/weft',
@@ -51,6 +66,7 @@ install_headers(
   '../transport/include/weft/faults.hpp',
   install_dir: headers,
 )
+install_headers('include/weft/detail/settings.hpp', install_dir: headers / 'detail')
 install_headers('../transport/include/weft/transport/timer.hpp', install_dir: headers / 'transport')
 install_headers(
   '../memory/include/weft/memory/block_cache.hpp',
@@ -69,7 +85,7 @@ import('pkgconfig').generate(
   description: 'Tagged messages between processes, from inside an Asio event loop',
   requires: fmt,
   libraries: [dependency('threads'), run_path],
-  extra_cflags: public_args,
+  extra_cflags: asio_args,
 )
 
 cmake_dir = get_option('libdir') / 'cmake/weft'
@@ -81,7 +97,7 @@ import('cmake').configure_package_config_file(
     'kind': is_static ? 'STATIC' : 'SHARED',
     'library': get_option('libdir') / (is_static ? 'libweft.a' : 'libweft.so.' + abi_version),
     'includedir': get_option('includedir'),
-    'compile_args': ';'.join(public_args),
+    'compile_args': ';'.join(asio_args),
     'fmt_version': fmt.version(),
   }),
 )

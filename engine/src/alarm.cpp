@@ -1,27 +1,23 @@
 #include "alarm.hpp"
 
 #include <atomic>
-#include <typeinfo>
 
 #include <asio/dispatch.hpp>
 #include <asio/strand.hpp>
+
+#include <weft/detail/executor_target.hpp>
 
 namespace weft::detail {
 namespace {
 
 using loop_executor = asio::io_context::executor_type;
 
-template <class Executor>
-const Executor* as(const asio::any_io_executor& erased) noexcept {
-  return erased.target_type() == typeid(Executor) ? erased.target<Executor>() : nullptr;
-}
-
 std::optional<loop_executor> loop_under(const asio::any_io_executor& executor) {
-  if (const auto* plain = as<loop_executor>(executor)) return *plain;
-  if (const auto* strand = as<asio::strand<loop_executor>>(executor)) {
+  if (const auto* plain = executor_target<loop_executor>(executor)) return *plain;
+  if (const auto* strand = executor_target<asio::strand<loop_executor>>(executor)) {
     return strand->get_inner_executor();
   }
-  if (const auto* strand = as<asio::strand<asio::any_io_executor>>(executor)) {
+  if (const auto* strand = executor_target<asio::strand<asio::any_io_executor>>(executor)) {
     return loop_under(strand->get_inner_executor());
   }
   return std::nullopt;

@@ -14,16 +14,17 @@ namespace weft::tool {
 struct failure : std::runtime_error {
   failure(exit_status code, const std::string& line) : runtime_error{line}, status{code} {}
 
-  /// What was mistyped is bad usage. What went wrong while running is a failure.
-  [[nodiscard]] static failure from(const std::exception& error) {
-    if (const auto* known = dynamic_cast<const failure*>(&error)) return *known;
-    const auto* coded = dynamic_cast<const std::system_error*>(&error);
-    if (coded != nullptr && coded->code() == asio::error::eof) {
-      return {failed, "the server closed the connection"};
-    }
-    const bool mistyped = coded != nullptr && (coded->code() == errc::bad_address ||
-                                               coded->code() == errc::unknown_transport);
+  /// For the `std::exception` that is being handled. What was mistyped is bad usage. What went
+  /// wrong while running is a failure.
+  [[nodiscard]] static failure current() try { throw; } catch (const failure& known) {
+    return known;
+  } catch (const std::system_error& error) {
+    if (error.code() == asio::error::eof) return {failed, "the server closed the connection"};
+    const bool mistyped =
+        error.code() == errc::bad_address || error.code() == errc::unknown_transport;
     return {mistyped ? bad_usage : failed, error.what()};
+  } catch (const std::exception& error) {
+    return {failed, error.what()};
   }
 
   exit_status status;

@@ -47,8 +47,8 @@ int main(int argc, char** argv) try {
   exit_status status = done;
   if (auto chosen = parse_command_line(argc, argv, status)) run(*chosen);
   return status;
-} catch (const std::exception& error) {
-  const auto described = weft::tool::failure::from(error);
+} catch (const std::exception&) {
+  const auto described = weft::tool::failure::current();
   weft::tool::complain(described.what());
   return described.status;
 }

@@ -36,8 +36,8 @@ void run_server(const settings& chosen, const child_process::teller& to_parent) 
     ++mine.engine.faults.seed;
     serve(local_address(chosen.transport), mine, clients::one,
           [&](const std::string& bound) { tell(done, bound); });
-  } catch (const std::exception& error) {
-    const failure described = failure::from(error);
+  } catch (const std::exception&) {
+    const failure described = failure::current();
     tell(described.status, described.what());
   }
 }

@@ -21,15 +21,10 @@
 #include <utility>
 
 #include <asio/any_io_executor.hpp>
-#include <asio/version.hpp>
 
+#include <weft/detail/asio_settings.hpp>
 #include <weft/export.hpp>
 #include <weft/memory/block_cache.hpp>
-
-// The library and the application share Asio's objects. The build gives the library's version.
-#if defined(WEFT_ASIO_VERSION) && WEFT_ASIO_VERSION != ASIO_VERSION
-#error "weft was built with another version of Asio than this one: build both with the same"
-#endif
 
 namespace weft::detail {
 

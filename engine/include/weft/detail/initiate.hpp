@@ -5,7 +5,6 @@
 #include <optional>
 #include <tuple>
 #include <type_traits>
-#include <typeinfo>
 #include <utility>
 
 #include <asio/associated_allocator.hpp>
@@ -16,6 +15,7 @@
 #include <asio/execution/outstanding_work.hpp>
 #include <asio/executor_work_guard.hpp>
 
+#include <weft/detail/executor_target.hpp>
 #include <weft/detail/operation.hpp>
 
 namespace weft::detail {
@@ -49,8 +49,8 @@ template <class Handler>
 bool runs_on(const asio::any_io_executor& executor, const Handler& handler) noexcept {
   using own = asio::associated_executor_t<Handler, asio::any_io_executor>;
   if constexpr (!std::is_same_v<own, asio::any_io_executor>) {
-    return executor.target_type() == typeid(own) &&
-           *executor.target<own>() == asio::get_associated_executor(handler, executor);
+    const own* target = executor_target<own>(executor);
+    return target != nullptr && *target == asio::get_associated_executor(handler, executor);
   } else if constexpr (std::is_same_v<asio::associated_executor_t<Handler>, own>) {
     return asio::get_associated_executor(handler, executor) == executor;
   } else {
