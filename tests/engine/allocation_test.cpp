@@ -3,7 +3,6 @@
 #include <new>
 
 #include <asio/co_spawn.hpp>
-#include <asio/detached.hpp>
 #include <asio/use_awaitable.hpp>
 
 #include "support/engine_test.hpp"
@@ -22,6 +21,16 @@ std::size_t allocations = 0;
 [[gnu::noinline]] void operator delete(void* block, std::size_t /*size*/) noexcept {
   std::free(block);
 }
+
+// Asio takes its coroutine frames and its handlers' memory from here. The linker sends the calls by
+// way of this, so that a sanitizer's allocator stays in place.
+// NOLINTBEGIN(*-reserved-identifier,cert-dcl*,readability-identifier-naming)
+extern "C" void* __real_aligned_alloc(std::size_t alignment, std::size_t size);
+extern "C" void* __wrap_aligned_alloc(std::size_t alignment, std::size_t size) {
+  ++allocations;
+  return __real_aligned_alloc(alignment, size);
+}
+// NOLINTEND(*-reserved-identifier,cert-dcl*,readability-identifier-naming)
 // NOLINTEND(*-no-malloc)
 
 namespace weft::test {
@@ -50,6 +59,14 @@ asio::awaitable<void> count_allocations(peer echoing, std::size_t size, std::siz
   counted = allocations - before;
 }
 
+[[gnu::noinline]] asio::awaitable<void> take_a_frame() { co_return; }
+
+TEST_CASE("a coroutine's frame counts as an allocation") {
+  const std::size_t before = allocations;
+  const asio::awaitable<void> unstarted = take_a_frame();
+  CHECK(allocations - before == 1);
+}
+
 TEST_CASE("in steady state no message costs a heap allocation") {
   const remote other{remote::echo, options{}};
   loop here;
@@ -59,8 +76,11 @@ TEST_CASE("in steady state no message costs a heap allocation") {
                                  transport_under_test().ends_with("tcp") ? 600 * kib : 100 * kib}) {
     CAPTURE(size);
     std::size_t counted = SIZE_MAX;
-    asio::co_spawn(here.io, count_allocations(echoing, size, counted), asio::detached);
-    here.until([&] { return counted != SIZE_MAX; });
+    asio::co_spawn(here.io, count_allocations(echoing, size, counted),
+                   [&](const std::exception_ptr& /*leaves the count*/) { here.io.stop(); });
+    // Asio keeps its recycled memory only for the length of one such call.
+    here.io.restart();
+    here.io.run();
     CHECK(counted < rounds / 10);  // A pool may still take a step.
   }
 }

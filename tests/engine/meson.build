@@ -38,6 +38,7 @@ engine_tests = executable(
 allocation_tests = executable(
   'allocation-tests',
   'allocation_test.cpp',
+  link_args: '-Wl,--wrap=aligned_alloc',
   dependencies: engine_test_dep,
   override_options: test_options,
   build_by_default: false,
