@@ -3,7 +3,7 @@
 
 usage: lint.py BUILD [UNIT...]
 
-BUILD is configured for Clang with -Dcompare=enabled, and holds the benchmarks' generated headers.
+BUILD is configured for Clang with -Dcompare=enabled, and holds the generated headers.
 clang-tidy spends most of its time walking the headers of Asio and the standard library, so the
 files are gathered into a few units.
 """
