@@ -57,6 +57,9 @@ const char* explain(pack_errc error) {
       return "the result does not fit the number's type";
     case pack_errc::null_string:
       return "a C string to be packed is a null pointer; pack \"\" or a std::optional instead";
+    case pack_errc::over_budget:
+      return "unpacking would take more memory than its budget allows; raise the budget, or pack "
+             "fewer elements at a time";
   }
   return "unknown pack error";
 }

@@ -39,7 +39,8 @@ std::vector<value> value::parts() const {
 
 serial::position value::read(serial::input& in, serial::position at, unsigned depth) {
   const serial::position end = serial::skip_item(in, at, depth);
-  if (end != nullptr) bytes_.assign(at, end);
+  if (end == nullptr || !in.charge(static_cast<std::size_t>(end - at))) return nullptr;
+  bytes_.assign(at, end);
   return end;
 }
 

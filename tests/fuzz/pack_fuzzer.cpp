@@ -38,6 +38,7 @@ void read_as(byte_view bytes) {
     const pack_buffer before = repacked(pack_mode::compact, target);
     pack_reader other = reader;
     const std::size_t left = reader.bytes_left();
+    pack_reader bounded = reader;
     const std::error_code error = reader.unpack(target);
 
     auto fresh = T();
@@ -47,6 +48,15 @@ void read_as(byte_view bytes) {
       return require(repacked(pack_mode::compact, target) == before);
     }
     require(reader.bytes_left() < left);
+    // The charge does not depend on the target, and is exactly the budget needed.
+    const std::size_t charge = reader.bytes_charged();
+    require(other.bytes_charged() == charge);
+    if (charge > 0) {
+      bounded.set_budget(unpack_budget{charge - 1});
+      require(bounded.unpack(fresh) == pack_errc::over_budget && bounded.bytes_left() == left);
+    }
+    bounded.set_budget(unpack_budget{charge});
+    require(!bounded.unpack(fresh));
     const pack_buffer again = repacked(reader.mode(), target);
     require(again == repacked(reader.mode(), fresh));
     require(!unpack(again.bytes(), fresh) && repacked(reader.mode(), fresh) == again);

@@ -38,11 +38,14 @@ serial_tests = executable(
 )
 test('serial', serial_tests, suite: 'serial')
 
-serial_out_of_memory_tests = executable(
-  'serial-out-of-memory-tests',
+# A program of their own, because they replace the global allocator.
+serial_heap_tests = executable(
+  'serial-heap-tests',
   'out_of_memory_test.cpp',
+  'unpack_budget_test.cpp',
+  'watched_heap.cpp',
   dependencies: [doctest, serial_dep],
   override_options: test_options,
   build_by_default: false,
 )
-test('serial-out-of-memory', serial_out_of_memory_tests, suite: 'serial')
+test('serial-heap', serial_heap_tests, suite: 'serial')

@@ -1,42 +1,10 @@
-// Has a program to itself, because it replaces the global allocator to make it fail.
-#include <cstdlib>
 #include <new>
 
 #include <weft/dump.hpp>
 
 #include "pack_support.hpp"
 #include "sample_types.hpp"
-
-namespace {
-
-struct {
-  /// How many allocations succeed before all fail.
-  std::size_t allowed = SIZE_MAX;
-  bool refused = false;
-  std::size_t live_blocks = 0;
-} serial_heap;
-
-}  // namespace
-
-// NOLINTBEGIN(*-no-malloc)
-[[gnu::noinline]] void* operator new(std::size_t size) {
-  void* block = serial_heap.allowed > 0 ? std::malloc(std::max<std::size_t>(size, 1)) : nullptr;
-  if (block == nullptr) {
-    serial_heap.refused = true;
-    throw std::bad_alloc{};
-  }
-  --serial_heap.allowed;
-  ++serial_heap.live_blocks;
-  return block;
-}
-[[gnu::noinline]] void operator delete(void* block) noexcept {
-  if (block != nullptr) --serial_heap.live_blocks;
-  std::free(block);
-}
-[[gnu::noinline]] void operator delete(void* block, std::size_t /*size*/) noexcept {
-  operator delete(block);
-}
-// NOLINTEND(*-no-malloc)
+#include "watched_heap.hpp"
 
 namespace weft::sample {
 
@@ -61,16 +29,16 @@ namespace {
 
 /// Whether `action` ends within `allowed` allocations. If not, it must throw `bad_alloc`.
 bool ends_within(std::size_t allowed, auto action) {
-  serial_heap.allowed = allowed;
-  serial_heap.refused = false;
+  watched_heap.allowed = allowed;
+  watched_heap.refused = false;
   bool ended = true;
   try {
     action();
   } catch (const std::bad_alloc&) {
     ended = false;
   }
-  serial_heap.allowed = SIZE_MAX;
-  CHECK(ended != serial_heap.refused);
+  watched_heap.allowed = SIZE_MAX;
+  CHECK(ended != watched_heap.refused);
   return ended;
 }
 
@@ -83,7 +51,7 @@ void fail_each_allocation(const State& start, auto action, auto check) {
   std::size_t allowed = 0;
   for (bool ended = false; !ended; ++allowed) {
     CAPTURE(allowed);
-    const std::size_t blocks = serial_heap.live_blocks;
+    const std::size_t live = watched_heap.live_bytes;
     {
       State state = start;
       ended = ends_within(allowed, [&] { action(state); });
@@ -93,7 +61,7 @@ void fail_each_allocation(const State& start, auto action, auto check) {
       }
       CHECK((state == expected));
     }
-    CHECK(serial_heap.live_blocks == blocks);
+    CHECK(watched_heap.live_bytes == live);
   }
   CHECK(allowed > 1);
 }
@@ -148,9 +116,9 @@ void check_unpacking(pack_mode mode, const T& sent) {
     CHECK_NOTHROW(described(state.target));
   };
   fail_each_allocation(
-      start, [](progress& state) { (void)state.buffer.unpack(state.target); }, unmoved);
+      start, [](progress& state) { std::ignore = state.buffer.unpack(state.target); }, unmoved);
   fail_each_allocation(
-      start, [](progress& state) { (void)state.reader.unpack(state.target); }, unmoved);
+      start, [](progress& state) { std::ignore = state.reader.unpack(state.target); }, unmoved);
   fail_each_allocation(
       start,
       [](progress& state) {
@@ -215,11 +183,11 @@ TEST_CASE("values and printing change nothing when they run out of memory") {
   check_all_or_none(value{1}, [&](value& made) { made = value{source}; });
   check_all_or_none(value{1}, [&](value& made) { made = whole; });
   check_all_or_none(value{1}, [&](value& made) { made = std::move(whole.parts()[1].parts()[0]); });
-  check_all_or_none(rebuilt{}, [&](rebuilt& made) { (void)whole.get(made); });
+  check_all_or_none(rebuilt{}, [&](rebuilt& made) { std::ignore = whole.get(made); });
   const std::string before = "before\n";
   check_all_or_none(before, [&](std::string& text) { text = to_string(whole); });
   check_all_or_none(before, [&](std::string& text) { text = mismatch.message(); });
-  check_all_or_none(before, [&](std::string& text) { (void)dump(buffer.bytes(), text); });
+  check_all_or_none(before, [&](std::string& text) { std::ignore = dump(buffer.bytes(), text); });
 }
 
 }  // namespace

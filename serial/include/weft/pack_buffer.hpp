@@ -13,6 +13,7 @@
 #include <weft/packable.hpp>
 #include <weft/serial/header.hpp>
 #include <weft/serial/unpacking.hpp>
+#include <weft/unpack_budget.hpp>
 
 namespace weft {
 
@@ -63,7 +64,13 @@ class WEFT_EXPORT pack_buffer {
   template <unpackable... T>
     requires(sizeof...(T) > 0)
   [[nodiscard]] std::error_code unpack(T&... to) {
-    return serial::error_of(serial::unpack_into(rest(), unpacked_, to...));
+    return unpack(unpack_budget{}, to...);
+  }
+
+  template <unpackable... T>
+    requires(sizeof...(T) > 0)
+  [[nodiscard]] std::error_code unpack(unpack_budget budget, T&... to) {
+    return serial::error_of(serial::unpack_into(rest(budget), unpacked_, to...).outcome);
   }
 
   /// Describes the next item of a described buffer, and stays before it.
@@ -112,7 +119,9 @@ class WEFT_EXPORT pack_buffer {
     serial::store(storage_.data(), serial::header_word(mode_, used_));
   }
 
-  [[nodiscard]] serial::unread rest() const noexcept { return {bytes().subspan(unpacked_), mode_}; }
+  [[nodiscard]] serial::unread rest(unpack_budget budget = {}) const noexcept {
+    return {bytes().subspan(unpacked_), mode_, false, budget};
+  }
 
   /// Empty, or starts with a header that agrees with `mode_` and `used_`.
   std::vector<std::byte> storage_;
@@ -133,7 +142,7 @@ struct serial::shape_codec<pack_buffer> : basic_codec<ability::own> {
     if (Source::rehearsing) return not_in_place;
     run found;
     at = read_bytes(in, at, pack_type::buffer, found);
-    if (!at) return nullptr;
+    if (!at || !in->charge(found.count)) return nullptr;
     const std::error_code error = to.load({found.data, at});
     return error ? in->fail(error.value()) : at;
   }

@@ -36,6 +36,7 @@ enum class pack_errc : std::uint8_t {
   overflow,
 
   null_string,  ///< A C string to be packed is a null pointer.
+  over_budget,  ///< Unpacking would take more memory than its `unpack_budget`.
 };
 
 [[nodiscard]] WEFT_EXPORT const std::error_category& pack_category() noexcept;

@@ -16,6 +16,8 @@ namespace weft {
 ///     // Pack a T as some packable R. Giving nothing refuses what was unpacked.
 ///     static R to_packed(const T&);
 ///     static std::optional<T> from_packed(R);
+///     // Optional: the heap that from_packed will allocate, to charge to an unpack_budget.
+///     static std::size_t heap_bytes(const R&);
 ///
 ///     // Tell T from other types of the same shape, in described mode.
 ///     static constexpr std::string_view name = "geo.point";

@@ -13,6 +13,7 @@
 #include <weft/pack_type.hpp>
 #include <weft/packable.hpp>
 #include <weft/serial/unpacking.hpp>
+#include <weft/unpack_budget.hpp>
 
 namespace weft {
 
@@ -47,8 +48,14 @@ class WEFT_EXPORT value {
   /// Unpacks it by the rules of a described buffer. Views are valid until the value changes.
   template <unpackable T>
   [[nodiscard]] std::error_code get(T& to) const {
+    return get(unpack_budget{}, to);
+  }
+
+  template <unpackable T>
+  [[nodiscard]] std::error_code get(unpack_budget budget, T& to) const {
     std::size_t offset = 0;
-    return serial::error_of(serial::unpack_into({bytes()}, offset, to));
+    return serial::error_of(
+        serial::unpack_into({.bytes = bytes(), .budget = budget}, offset, to).outcome);
   }
 
   /// Copies of what is directly inside it: the elements of an array, list or tuple, the keys and

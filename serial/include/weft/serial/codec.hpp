@@ -4,7 +4,7 @@
 //   able                       what can be done with it, if its parts allow
 //   least_bytes(described)     a bound on its packed size, without what its containers hold
 //   write(sink, at, from)      returns the position after the item
-//   read(source, at, to)       the same, or null
+//   read(source, at, to)       the same, or null; it charges the source before it allocates
 #pragma once
 
 #include <algorithm>
@@ -78,7 +78,7 @@ template <class Sink, class T>
 }
 
 template <class Source, class T>
-[[nodiscard]] inline position read_item(Source in, position at, T& to) {
+[[nodiscard, gnu::always_inline]] inline position read_item(Source in, position at, T& to) {
   if constexpr (Source::rehearsing && cheap<T>) {
     auto spare = T();
     return codec<T>::read(in.filling(), at, spare);

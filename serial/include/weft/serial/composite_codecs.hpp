@@ -170,6 +170,8 @@ struct shape_codec<Map>
       at = in.open(at, pack_type::map);
       if (at) at = in->get_count(at, count);
       if (at) at = in->claim(at, count, least);
+      if (!at || !in->charge(count, entry_bytes, count)) return nullptr;
+      if (hashed && count > 0 && !in->charge(first_buckets, sizeof(void*))) return nullptr;
       to.clear();
       while (at && to.size() < count) at = read_entry(in.nested(), at, to);
       return at;
@@ -177,6 +179,13 @@ struct shape_codec<Map>
   }
 
  private:
+  static constexpr bool hashed = requires(Map map) { map.bucket_size(0); };
+  /// A tree's node has three links and a colour. A hashed node has a link and a hash, and up to
+  /// four buckets while the table doubles.
+  static constexpr std::size_t entry_bytes =
+      sizeof(std::pair<key_type, mapped_type>) + (hashed ? 6 : 4) * sizeof(void*);
+  static constexpr std::size_t first_buckets = 16;
+
   static position read_entry(auto in, position at, Map& to) {
     auto key = key_type();
     at = read_item(in, at, key);
@@ -184,7 +193,7 @@ struct shape_codec<Map>
     const std::size_t before = to.size();
     const auto entry = to.try_emplace(to.end(), std::move(key));
     if (to.size() == before) return in->fail(pack_errc::duplicate_key);
-    if constexpr (requires { to.bucket_size(0); }) {
+    if constexpr (hashed) {
       if (to.bucket_size(to.bucket(entry->first)) > max_bucket_keys) {
         return in->fail(pack_errc::colliding_keys);
       }

@@ -133,7 +133,7 @@ struct text_codec : basic_codec<Able> {
     return write_bytes(out, at, pack_type::string, std::as_bytes(std::span{from}));
   }
 
-  static position read(auto in, position at, std::string_view& to) {
+  [[gnu::always_inline]] static position read(auto in, position at, std::string_view& to) {
     run text;
     at = read_bytes(in, at, pack_type::string, text);
     if (at) to = {reinterpret_cast<const char*>(text.data), text.count};
@@ -168,12 +168,17 @@ template <class Allocator>
 struct shape_codec<std::basic_string<char, std::char_traits<char>, Allocator>>
     : text_codec<ability::own> {
   template <class Source>
-  static position read(Source in, position at, auto& to) {
+  [[gnu::always_inline]] static position read(Source in, position at, auto& to) {
     std::string_view text;
     at = text_codec::read(in, at, text);
-    if (at && !Source::rehearsing) to.assign(text);
+    if (!at || (text.size() > inline_capacity && !in->charge(text.size()))) return nullptr;
+    if (!Source::rehearsing) to.assign(text);
     return at;
   }
+
+ private:
+  /// What a string holds without the heap, in libstdc++. In libc++ it is more.
+  static constexpr std::size_t inline_capacity = 15;
 };
 
 template <class T, class Allocator>
@@ -189,7 +194,8 @@ struct shape_codec<std::vector<T, Allocator>> : basic_codec<ability::own, T> {
   static position read(Source in, position at, vector& to) {
     run found;
     at = read_flat<T, std::dynamic_extent>(in, at, found);
-    if (at && !Source::rehearsing) assign_flat(found, to);
+    if (!at || !in->charge(found.count, sizeof(T))) return nullptr;
+    if (!Source::rehearsing) assign_flat(found, to);
     return at;
   }
 
@@ -197,11 +203,15 @@ struct shape_codec<std::vector<T, Allocator>> : basic_codec<ability::own, T> {
   static position read(Source in, position at, vector& to) {
     std::uint64_t count = 0;
     at = open_list<T, std::dynamic_extent>(in, at, count);
-    if (!at) return nullptr;
+    // A vector of bool keeps its bits in words.
+    const std::uint64_t stored = std::same_as<T, bool> ? (count + 63) / 64 * 8 : count;
+    if (!at || !in->charge(stored, sizeof(T))) return nullptr;
     if constexpr (Source::rehearsing) {
       for (; at && count > 0; --count) at = rehearse_item<T>(in.nested(), at);
       return at;
     } else {
+      // Left to itself, a vector that has elements would double, past what was charged.
+      if (count > to.capacity() && !to.empty()) to.reserve(static_cast<std::size_t>(count));
       to.resize(static_cast<std::size_t>(count));
       return read_elements(in, at, to);
     }

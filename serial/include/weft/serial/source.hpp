@@ -10,6 +10,7 @@
 #include <weft/pack_error.hpp>
 #include <weft/pack_type.hpp>
 #include <weft/serial/number.hpp>
+#include <weft/unpack_budget.hpp>
 
 namespace weft::serial {
 
@@ -18,11 +19,15 @@ using position = const std::byte*;
 /// Untrusted bytes, and the outcome of one pass over them.
 class WEFT_EXPORT input {
  public:
-  explicit input(std::span<const std::byte> bytes) noexcept
-      : bytes_{bytes.data()}, end_{bytes.data() + bytes.size()}, unclaimed_{bytes.size()} {}
+  explicit input(std::span<const std::byte> bytes, unpack_budget budget = {}) noexcept
+      : bytes_{bytes.data()},
+        end_{bytes.data() + bytes.size()},
+        unclaimed_{bytes.size()},
+        budget_left_{budget.bytes()} {}
 
   [[nodiscard]] position begin() const noexcept { return bytes_; }
   [[nodiscard]] status outcome() const noexcept { return outcome_; }
+  [[nodiscard]] std::size_t budget_left() const noexcept { return budget_left_; }
   [[nodiscard]] std::size_t left(position at) const noexcept {
     return static_cast<std::size_t>(end_ - at);
   }
@@ -78,6 +83,23 @@ class WEFT_EXPORT input {
     return at;
   }
 
+  /// Takes `count` times `each` bytes of heap from the budget, before they are allocated in as many
+  /// `blocks`, or fails. Every pass must charge alike, so that no error depends on the target.
+  [[nodiscard, gnu::always_inline]] bool charge(std::uint64_t count, std::size_t each = 1,
+                                                std::uint64_t blocks = 1) noexcept {
+    // The most that malloc adds to a block, in its header and by rounding up.
+    constexpr std::size_t block_overhead_bytes = 32;
+    if (count == 0) return true;
+    std::size_t size = 0;
+    if (__builtin_mul_overflow(count, each, &size) ||
+        __builtin_add_overflow(size, blocks * block_overhead_bytes, &size) ||
+        __builtin_sub_overflow(budget_left_, size, &budget_left_)) [[unlikely]] {
+      fail(pack_errc::over_budget);
+      return false;
+    }
+    return true;
+  }
+
  private:
   struct long_count {
     position next;
@@ -88,6 +110,7 @@ class WEFT_EXPORT input {
   position bytes_;
   position end_;
   std::size_t unclaimed_;
+  std::size_t budget_left_;
   status outcome_ = 0;
 };
 

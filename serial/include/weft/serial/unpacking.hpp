@@ -9,6 +9,7 @@
 #include <weft/export.hpp>
 #include <weft/pack_error.hpp>
 #include <weft/serial/codec.hpp>
+#include <weft/unpack_budget.hpp>
 
 namespace weft::serial {
 
@@ -18,25 +19,29 @@ struct unread {
   pack_mode mode = pack_mode::described;
   /// Whether it is an error to leave any of them.
   bool wanted_whole = false;
+  unpack_budget budget{};
 };
 
 struct reading {
   status outcome = 0;
   /// No item is empty, so 0 with no error means that a rehearsal gave up.
   std::size_t size = 0;
+  /// Taken from the budget.
+  std::size_t charged = 0;
 };
 
 template <pass Pass, class... T>
 [[nodiscard]] inline reading read_pass(const unread& items, T&... to) {
   if (items.bytes.empty()) return {status_of(pack_errc::end_of_buffer)};
-  input from{items.bytes};
+  input from{items.bytes, items.budget};
   const position end =
       items.mode == pack_mode::described
           ? read_items(source<pack_mode::described, Pass>{from}, from.begin(), to...)
           : read_items(source<pack_mode::compact, Pass>{from}, from.begin(), to...);
   if (!end) return {from.outcome()};
   if (items.wanted_whole && from.left(end) > 0) return {status_of(pack_errc::trailing_bytes)};
-  return {0, static_cast<std::size_t>(end - from.begin())};
+  return {0, static_cast<std::size_t>(end - from.begin()),
+          items.budget.bytes() - from.budget_left()};
 }
 
 /// Moves an offset on, and back again unless told to keep it. The offset must move before the
@@ -64,35 +69,35 @@ class advance {
 
 /// Adds the bytes read to `offset`.
 template <class... T>
-[[nodiscard]] inline status unpack_into(const unread& items, std::size_t& offset, T&... to) {
+[[nodiscard]] inline reading unpack_into(const unread& items, std::size_t& offset, T&... to) {
   if constexpr (!(cheap<T> && ...)) {
     const reading rehearsal = read_pass<pass::rehearse>(items, to...);
-    if (rehearsal.outcome != 0) return rehearsal.outcome;
+    if (rehearsal.outcome != 0) return rehearsal;
     if (rehearsal.size > 0) {
       const reading result = read_pass<pass::fill>(items, to...);
       offset += result.size;
-      return result.outcome;
+      return result;
     }
   }
   return [&](T... made) {
     const reading result = read_pass<pass::fill>(items, made...);
-    if (result.outcome != 0) return result.outcome;
+    if (result.outcome != 0) return result;
     advance step{offset, result.size};
     ((to = std::move(made)), ...);
     step.keep();
-    return status{};
+    return result;
   }(T()...);
 }
 
-/// A new object has nothing to keep safe, so this takes one pass and no move.
+/// A new object has nothing to keep safe, so this takes one pass and no move. It reads nothing if
+/// `result` already holds an error.
 template <class T>
-[[nodiscard]] inline T unpack_new(const unread& items, std::size_t& offset, status& outcome) {
+[[nodiscard]] inline T unpack_new(const unread& items, std::size_t& offset, reading& result) {
   auto made = T();
-  if (outcome == 0) {
-    const reading result = read_pass<pass::fill>(items, made);
+  if (result.outcome == 0) {
+    result = read_pass<pass::fill>(items, made);
     offset += result.size;
-    outcome = result.outcome;
-    if (outcome != 0) made = T();
+    if (result.outcome != 0) made = T();
   }
   return made;
 }

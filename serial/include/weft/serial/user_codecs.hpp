@@ -36,12 +36,28 @@ struct converting_codec {
       return not_in_place;
     } else {
       auto found = packed();
+      const position start = at;
       at = read_item(in, at, found);
-      if (!at) return nullptr;
+      if (!at || !in->charge(bytes_kept(found, static_cast<std::size_t>(at - start))))
+        return nullptr;
       std::optional<T> made = traits::from_packed(std::move(found));
       if (!made) return in->fail(pack_errc::invalid_value);
       to = std::move(*made);
       return at;
+    }
+  }
+
+ private:
+  /// The heap that `from_packed` will take, beyond what `found` has been charged for. Unless the
+  /// traits say, it is a copy of what `found` views, and of `found` if that does not fit in a `T`.
+  static std::size_t bytes_kept(const packed& found, std::size_t packed_size) {
+    if constexpr (requires { traits::heap_bytes(found); }) {
+      return traits::heap_bytes(found);
+    } else if constexpr (std::is_trivially_destructible_v<T>) {
+      return 0;
+    } else {
+      return (ability_of<packed>() == ability::view ? packed_size : 0) +
+             (sizeof(packed) > sizeof(T) ? sizeof(packed) : 0);
     }
   }
 };
