@@ -1,3 +1,4 @@
+#include <cstring>
 #include <numeric>
 
 #include "pack_support.hpp"
@@ -128,6 +129,49 @@ TEST_CASE("a nested buffer can be unpacked into the buffer that holds it") {
   REQUIRE(buffer.unpack(buffer) == no_error);
   CHECK((buffer == packed(pack_mode::compact, 5)));
   CHECK(buffer.bytes_left() == 4);
+}
+
+/// Unpacks `sent` into a target that holds the packed bytes in the blob that `blob_of` finds.
+template <class T>
+void check_unpacks_over_its_bytes(const T& sent, auto blob_of) {
+  for (const pack_mode mode : both_modes) {
+    auto target = T();
+    auto& blob = blob_of(target);
+    const pack_buffer buffer = packed(mode, sent, std::string(100, 't'));
+    blob.resize(buffer.bytes_used());
+    std::memcpy(blob.data(), buffer.bytes().data(), blob.size());
+    std::string after;
+    CHECK(unpack(std::as_bytes(std::span{blob}), target, after) == no_error);
+    CHECK((target == sent));
+    CHECK(after == std::string(100, 't'));
+  }
+}
+
+TEST_CASE("the bytes may belong to the target") {
+  const byte_vector blob(40, std::byte{0xff});
+  check_unpacks_over_its_bytes(sequences{.blob = blob, .note = "note"},
+                               [](auto& to) -> auto& { return to.text; });
+  check_unpacks_over_its_bytes(sequences{.numbers = std::vector(50, -1)},
+                               [](auto& to) -> auto& { return to.names[1]; });
+  check_unpacks_over_its_bytes(std::vector<byte_vector>{},
+                               [](auto& to) -> auto& { return to.emplace_back(); });
+  check_unpacks_over_its_bytes(std::optional<byte_vector>{},
+                               [](auto& to) -> auto& { return to.emplace(); });
+  check_unpacks_over_its_bytes(std::variant<int, byte_vector>{},
+                               [](auto& to) -> auto& { return to.template emplace<1>(); });
+  check_unpacks_over_its_bytes(std::vector<std::map<int, byte_vector>>{},
+                               [](auto& to) -> auto& { return to.emplace_back()[0]; });
+}
+
+TEST_CASE("the bytes may lie inside the target itself") {
+  // Wider integers take more room unpacked than packed, so they would overrun what follows them.
+  std::pair<std::array<std::int64_t, 50>, std::string> target;
+  const pack_buffer buffer = described(std::pair{std::vector<std::int8_t>(50, -1), "text"});
+  const auto bytes = std::as_writable_bytes(std::span{target.first}).first(buffer.bytes_used());
+  std::ranges::copy(buffer.bytes(), bytes.begin());
+  CHECK(unpack(bytes, target) == no_error);
+  CHECK(std::ranges::count(target.first, -1) == 50);
+  CHECK(target.second == "text");
 }
 
 TEST_CASE("a reused buffer and a reused target allocate nothing") {

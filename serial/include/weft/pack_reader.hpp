@@ -1,6 +1,6 @@
 // Unpacking from bytes that somebody else owns. The bytes are not trusted, need no alignment, and
-// must outlive the reader and any views unpacked from them. They must not belong to the objects
-// that they are unpacked into.
+// must outlive the reader and any views unpacked from them. They may belong to an object that
+// they are unpacked into, and then last until that unpack succeeds.
 #pragma once
 
 #include <cstddef>

@@ -5,6 +5,7 @@
 //   least_bytes(described)     a bound on its packed size, without what its containers hold
 //   write(sink, at, from)      returns the position after the item
 //   read(source, at, to)       the same, or null; it charges the source before it allocates
+//   may_own(from, at)          optional: whether `at` may point into memory that it owns
 #pragma once
 
 #include <algorithm>
@@ -71,6 +72,22 @@ constexpr ability ability_of() {
 /// A type for which a spare object costs less than a rehearsal. Its codec never sees one.
 template <class T>
 concept cheap = std::is_trivially_copyable_v<T> && sizeof(T) <= 256;
+
+[[nodiscard]] inline bool points_into(const void* start, std::size_t size, position at) noexcept {
+  return reinterpret_cast<std::uintptr_t>(at) - reinterpret_cast<std::uintptr_t>(start) < size;
+}
+
+/// Whether `at` may point into heap memory that changing `item` could overwrite or free.
+template <class T>
+[[nodiscard]] inline bool item_may_own(const T& item, position at) noexcept {
+  if constexpr (std::is_trivially_destructible_v<T>) {
+    return false;
+  } else if constexpr (requires { codec<T>::may_own(item, at); }) {
+    return codec<T>::may_own(item, at);
+  } else {
+    return true;
+  }
+}
 
 template <class Sink, class T>
 [[nodiscard]] inline std::byte* write_item(Sink out, std::byte* at, const T& from) {

@@ -35,6 +35,10 @@ struct tuple_codec : basic_codec<ability::own, T...> {
     if (at) at = in.template get_extent<size>(at, count);
     return std::apply([=](auto&... part) { return read_items(in.nested(), at, part...); }, to);
   }
+
+  static bool may_own(const auto& from, position at) noexcept {
+    return std::apply([=](const auto&... part) { return (item_may_own(part, at) || ...); }, from);
+  }
 };
 
 template <class... T>
@@ -58,6 +62,10 @@ struct shape_codec<T> : fields_codec<T> {
   static position read(auto in, position at, T& to) {
     auto fields = fields_of(to);
     return fields_codec<T>::read(in, at, fields);
+  }
+
+  static bool may_own(const T& from, position at) noexcept {
+    return fields_codec<T>::may_own(fields_of(from), at);
   }
 };
 
@@ -84,6 +92,10 @@ struct shape_codec<std::optional<T>> : basic_codec<ability::own, T> {
       return at;
     }
   }
+
+  static bool may_own(const std::optional<T>& from, position at) noexcept {
+    return from && item_may_own(*from, at);
+  }
 };
 
 template <class... T>
@@ -100,6 +112,11 @@ struct shape_codec<std::variant<T...>> : basic_codec<ability::own, T...> {
     at = in.open(at, pack_type::variant);
     if (at) at = in->get_count(at, index);
     return at ? read_alternative<0>(in, at, index, to) : nullptr;
+  }
+
+  static bool may_own(const variant& from, position at) noexcept {
+    return !from.valueless_by_exception() &&
+           std::visit([=](const auto& held) { return item_may_own(held, at); }, from);
   }
 
  private:

@@ -127,6 +127,17 @@ inline position read_elements(auto in, position at, List& to) {
   return at;
 }
 
+template <class List>
+inline bool elements_may_own(const List& from, position at) noexcept {
+  if constexpr (!std::is_trivially_destructible_v<typename List::value_type>) {
+    // NOLINTNEXTLINE(readability-use-anyofallof): its unrolled loop is slower on short lists.
+    for (const auto& element : from) {
+      if (item_may_own(element, at)) return true;
+    }
+  }
+  return false;
+}
+
 template <ability Able>
 struct text_codec : basic_codec<Able> {
   static std::byte* write(auto out, std::byte* at, std::string_view from) {
@@ -172,8 +183,16 @@ struct shape_codec<std::basic_string<char, std::char_traits<char>, Allocator>>
     std::string_view text;
     at = text_codec::read(in, at, text);
     if (!at || (text.size() > inline_capacity && !in->charge(text.size()))) return nullptr;
-    if (!Source::rehearsing) to.assign(text);
+    if constexpr (!Source::rehearsing) {
+      // Quicker than `assign`, which must allow for text from the string itself.
+      to.clear();
+      to.append(text);
+    }
     return at;
+  }
+
+  static bool may_own(const auto& from, position at) noexcept {
+    return points_into(from.data(), from.size(), at);
   }
 
  private:
@@ -216,6 +235,14 @@ struct shape_codec<std::vector<T, Allocator>> : basic_codec<ability::own, T> {
       return read_elements(in, at, to);
     }
   }
+
+  static bool may_own(const vector& from, position at) noexcept {
+    if constexpr (std::same_as<T, bool>) {
+      return false;
+    } else {
+      return points_into(from.data(), from.size() * sizeof(T), at) || elements_may_own(from, at);
+    }
+  }
 };
 
 template <class T, std::size_t Size>
@@ -239,6 +266,10 @@ struct shape_codec<std::array<T, Size>> : basic_codec<ability::own, T> {
       std::uint64_t count = 0;
       return read_elements(in, open_list<T, Size>(in, at, count), to);
     }
+  }
+
+  static bool may_own(const std::array<T, Size>& from, position at) noexcept {
+    return elements_may_own(from, at);
   }
 };
 

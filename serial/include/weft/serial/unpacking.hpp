@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -67,13 +68,19 @@ class advance {
   std::size_t to_;
 };
 
+/// Whether filling `target` in place could overwrite or free the bytes at `at`.
+template <class T>
+[[nodiscard]] inline bool may_hold(const T& target, position at) noexcept {
+  return points_into(std::addressof(target), sizeof(T), at) || item_may_own(target, at);
+}
+
 /// Adds the bytes read to `offset`.
 template <class... T>
 [[nodiscard]] inline reading unpack_into(const unread& items, std::size_t& offset, T&... to) {
   if constexpr (!(cheap<T> && ...)) {
     const reading rehearsal = read_pass<pass::rehearse>(items, to...);
     if (rehearsal.outcome != 0) return rehearsal;
-    if (rehearsal.size > 0) {
+    if (rehearsal.size > 0 && !(may_hold(to, items.bytes.data()) || ...)) {
       const reading result = read_pass<pass::fill>(items, to...);
       offset += result.size;
       return result;
