@@ -35,6 +35,10 @@ struct tuple_codec : basic_codec<ability::own, T...> {
     if (at) at = in.template get_extent<size>(at, count);
     return std::apply([=](auto&... part) { return read_items(in.nested(), at, part...); }, to);
   }
+
+  static bool may_own(const auto& from, position at) noexcept {
+    return std::apply([=](const auto&... part) { return (item_may_own(part, at) || ...); }, from);
+  }
 };
 
 template <class... T>
@@ -58,6 +62,10 @@ struct shape_codec<T> : fields_codec<T> {
   static position read(auto in, position at, T& to) {
     auto fields = fields_of(to);
     return fields_codec<T>::read(in, at, fields);
+  }
+
+  static bool may_own(const T& from, position at) noexcept {
+    return fields_codec<T>::may_own(fields_of(from), at);
   }
 };
 
@@ -84,6 +92,10 @@ struct shape_codec<std::optional<T>> : basic_codec<ability::own, T> {
       return at;
     }
   }
+
+  static bool may_own(const std::optional<T>& from, position at) noexcept {
+    return from && item_may_own(*from, at);
+  }
 };
 
 template <class... T>
@@ -100,6 +112,11 @@ struct shape_codec<std::variant<T...>> : basic_codec<ability::own, T...> {
     at = in.open(at, pack_type::variant);
     if (at) at = in->get_count(at, index);
     return at ? read_alternative<0>(in, at, index, to) : nullptr;
+  }
+
+  static bool may_own(const variant& from, position at) noexcept {
+    return !from.valueless_by_exception() &&
+           std::visit([=](const auto& held) { return item_may_own(held, at); }, from);
   }
 
  private:
@@ -170,6 +187,8 @@ struct shape_codec<Map>
       at = in.open(at, pack_type::map);
       if (at) at = in->get_count(at, count);
       if (at) at = in->claim(at, count, least);
+      if (!at || !in->charge(count, entry_bytes, count)) return nullptr;
+      if (hashed && count > 0 && !in->charge(first_buckets, sizeof(void*))) return nullptr;
       to.clear();
       while (at && to.size() < count) at = read_entry(in.nested(), at, to);
       return at;
@@ -177,6 +196,13 @@ struct shape_codec<Map>
   }
 
  private:
+  static constexpr bool hashed = requires(Map map) { map.bucket_size(0); };
+  /// A tree's node has three links and a colour. A hashed node has a link and a hash, and up to
+  /// four buckets while the table doubles.
+  static constexpr std::size_t entry_bytes =
+      sizeof(std::pair<key_type, mapped_type>) + (hashed ? 6 : 4) * sizeof(void*);
+  static constexpr std::size_t first_buckets = 16;
+
   static position read_entry(auto in, position at, Map& to) {
     auto key = key_type();
     at = read_item(in, at, key);
@@ -184,7 +210,7 @@ struct shape_codec<Map>
     const std::size_t before = to.size();
     const auto entry = to.try_emplace(to.end(), std::move(key));
     if (to.size() == before) return in->fail(pack_errc::duplicate_key);
-    if constexpr (requires { to.bucket_size(0); }) {
+    if constexpr (hashed) {
       if (to.bucket_size(to.bucket(entry->first)) > max_bucket_keys) {
         return in->fail(pack_errc::colliding_keys);
       }

@@ -127,13 +127,24 @@ inline position read_elements(auto in, position at, List& to) {
   return at;
 }
 
+template <class List>
+inline bool elements_may_own(const List& from, position at) noexcept {
+  if constexpr (!std::is_trivially_destructible_v<typename List::value_type>) {
+    // NOLINTNEXTLINE(readability-use-anyofallof): its unrolled loop is slower on short lists.
+    for (const auto& element : from) {
+      if (item_may_own(element, at)) return true;
+    }
+  }
+  return false;
+}
+
 template <ability Able>
 struct text_codec : basic_codec<Able> {
   static std::byte* write(auto out, std::byte* at, std::string_view from) {
     return write_bytes(out, at, pack_type::string, std::as_bytes(std::span{from}));
   }
 
-  static position read(auto in, position at, std::string_view& to) {
+  [[gnu::always_inline]] static position read(auto in, position at, std::string_view& to) {
     run text;
     at = read_bytes(in, at, pack_type::string, text);
     if (at) to = {reinterpret_cast<const char*>(text.data), text.count};
@@ -168,12 +179,25 @@ template <class Allocator>
 struct shape_codec<std::basic_string<char, std::char_traits<char>, Allocator>>
     : text_codec<ability::own> {
   template <class Source>
-  static position read(Source in, position at, auto& to) {
+  [[gnu::always_inline]] static position read(Source in, position at, auto& to) {
     std::string_view text;
     at = text_codec::read(in, at, text);
-    if (at && !Source::rehearsing) to.assign(text);
+    if (!at || (text.size() > inline_capacity && !in->charge(text.size()))) return nullptr;
+    if constexpr (!Source::rehearsing) {
+      // Quicker than `assign`, which must allow for text from the string itself.
+      to.clear();
+      to.append(text);
+    }
     return at;
   }
+
+  static bool may_own(const auto& from, position at) noexcept {
+    return points_into(from.data(), from.size(), at);
+  }
+
+ private:
+  /// What a string holds without the heap, in libstdc++. In libc++ it is more.
+  static constexpr std::size_t inline_capacity = 15;
 };
 
 template <class T, class Allocator>
@@ -189,7 +213,8 @@ struct shape_codec<std::vector<T, Allocator>> : basic_codec<ability::own, T> {
   static position read(Source in, position at, vector& to) {
     run found;
     at = read_flat<T, std::dynamic_extent>(in, at, found);
-    if (at && !Source::rehearsing) assign_flat(found, to);
+    if (!at || !in->charge(found.count, sizeof(T))) return nullptr;
+    if (!Source::rehearsing) assign_flat(found, to);
     return at;
   }
 
@@ -197,13 +222,25 @@ struct shape_codec<std::vector<T, Allocator>> : basic_codec<ability::own, T> {
   static position read(Source in, position at, vector& to) {
     std::uint64_t count = 0;
     at = open_list<T, std::dynamic_extent>(in, at, count);
-    if (!at) return nullptr;
+    // A vector of bool keeps its bits in words.
+    const std::uint64_t stored = std::same_as<T, bool> ? (count + 63) / 64 * 8 : count;
+    if (!at || !in->charge(stored, sizeof(T))) return nullptr;
     if constexpr (Source::rehearsing) {
       for (; at && count > 0; --count) at = rehearse_item<T>(in.nested(), at);
       return at;
     } else {
+      // Left to itself, a vector that has elements would double, past what was charged.
+      if (count > to.capacity() && !to.empty()) to.reserve(static_cast<std::size_t>(count));
       to.resize(static_cast<std::size_t>(count));
       return read_elements(in, at, to);
+    }
+  }
+
+  static bool may_own(const vector& from, position at) noexcept {
+    if constexpr (std::same_as<T, bool>) {
+      return false;
+    } else {
+      return points_into(from.data(), from.size() * sizeof(T), at) || elements_may_own(from, at);
     }
   }
 };
@@ -229,6 +266,10 @@ struct shape_codec<std::array<T, Size>> : basic_codec<ability::own, T> {
       std::uint64_t count = 0;
       return read_elements(in, open_list<T, Size>(in, at, count), to);
     }
+  }
+
+  static bool may_own(const std::array<T, Size>& from, position at) noexcept {
+    return elements_may_own(from, at);
   }
 };
 
