@@ -17,6 +17,7 @@ engine_lib = static_library(
   'src/counters.cpp',
   'src/dialling.cpp',
   'src/engine.cpp',
+  'src/forks.cpp',
   'src/frame_reader.cpp',
   'src/frame_writer.cpp',
   'src/inbound.cpp',

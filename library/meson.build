@@ -73,6 +73,7 @@ install_headers(
   '../memory/include/weft/memory/call_site.hpp',
   '../memory/include/weft/memory/intrusive_list.hpp',
   '../memory/include/weft/memory/keyed_queue.hpp',
+  '../memory/include/weft/memory/spare_memory.hpp',
   install_dir: headers / 'memory',
 )
 

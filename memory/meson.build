@@ -7,6 +7,7 @@ memory_lib = static_library(
   'src/keyed_queue.cpp',
   'src/pages.cpp',
   'src/registry.cpp',
+  'src/spare_memory.cpp',
   include_directories: memory_include,
   kwargs: as_layer,
 )

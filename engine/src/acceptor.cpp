@@ -30,10 +30,12 @@ void acceptor::start(accept_operation& accept) {
   engine_.complete(accept);
 }
 
-bool acceptor::has_room() { return engine_.has_room_for_a_peer(); }
+bool acceptor::has_room() { return engine_.make_room_for_a_peer(); }
 
 void acceptor::accept(std::unique_ptr<transport::session> dialled) {
-  unaccepted_.push_back(engine_.adopt(std::move(dialled), nullptr).lease());
+  std::list<lease_ptr> place(1);  // First, since nothing may fail once the peer exists.
+  place.front() = engine_.adopt(std::move(dialled), nullptr).lease();
+  unaccepted_.splice(unaccepted_.end(), place);
   engine_.shared.log([this] {
     return fmt::format("peer {} connected, to {}", unaccepted_.back()->leased->serial_number,
                        bound().to_string());

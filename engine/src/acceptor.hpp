@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
+#include <list>
 #include <memory>
 
 #include <weft/detail/connecting.hpp>
@@ -28,7 +28,7 @@ class acceptor final : transport::session_acceptor {
   void accept(std::unique_ptr<transport::session> dialled) override;
 
   core& engine_;
-  std::deque<lease_ptr> unaccepted_;
+  std::list<lease_ptr> unaccepted_;
   std::size_t prune_at_;
   memory::intrusive_list<operation> accepts_;
   std::unique_ptr<transport::listening> port_;

@@ -2,10 +2,12 @@
 
 #include <atomic>
 
-#include <asio/dispatch.hpp>
+#include <asio/post.hpp>
 #include <asio/strand.hpp>
 
 #include <weft/detail/executor_target.hpp>
+
+#include "sure_post.hpp"
 
 namespace weft::detail {
 namespace {
@@ -42,15 +44,15 @@ alarm::alarm(const asio::any_io_executor& executor, int descriptor, std::functio
 alarm::~alarm() { descriptor_.release(); }
 
 void alarm::set(transport::instant deadline) {
-  if (!waits_->on_descriptor.exchange(true)) watch_descriptor();
+  if (!waits_->on_descriptor) watch_descriptor();
   if (deadline == transport::instant::max()) {
     timer_.cancel();
   } else if (waits_->on_timer == 0 || deadline < timer_.expiry()) {
     timer_.expires_at(deadline);
-    ++waits_->on_timer;
     timer_.async_wait([shared = waits_](std::error_code /*cancelled*/) {
       if (--shared->on_timer == 0) shared->ring();
     });
+    ++waits_->on_timer;  // The handler is on this executor, so it has not run yet.
   }
 }
 
@@ -61,12 +63,19 @@ void alarm::clear() {
 
 void alarm::watch_descriptor() {
   // The handler restores the count before anything else can lower it, so not behind a strand.
-  descriptor_.async_wait(asio::posix::descriptor_base::wait_read,
-                         [shared = waits_, loop = loop_, executor = executor_](std::error_code) {
-                           if (loop) loop->on_work_started();
-                           shared->on_descriptor = false;
-                           asio::dispatch(executor, [shared] { shared->ring(); });
-                         });
+  const auto on_readable = [shared = waits_, loop = loop_, executor = executor_](std::error_code) {
+    if (loop) loop->on_work_started();
+    shared->on_descriptor = false;
+    if (executor_target<loop_executor>(executor) != nullptr) return shared->ring();
+    insist([&] { asio::post(executor, [shared] { shared->ring(); }); });
+  };
+  waits_->on_descriptor = true;
+  try {
+    descriptor_.async_wait(asio::posix::descriptor_base::wait_read, on_readable);
+  } catch (...) {
+    waits_->on_descriptor = false;
+    throw;
+  }
   if (loop_) loop_->on_work_finished();
 }
 

@@ -25,7 +25,8 @@ class alarm {
   alarm& operator=(const alarm&) = delete;
   ~alarm();
 
-  /// Call from inside a handler on the executor. `instant::max()` is no deadline.
+  /// Call from inside a handler on the executor. `instant::max()` is no deadline. Throws
+  /// `std::bad_alloc`, and may then ring early or not at all.
   void set(transport::instant deadline);
   void clear();
 

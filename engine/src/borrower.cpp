@@ -44,6 +44,7 @@ void borrower::start(access_operation& started) {
   const std::error_code mistake = mistake_in(started);
   if (mistake) return home_.engine().complete(started, mistake);
   if (home_.out.refusal()) return home_.engine().complete(started, home_.out.refusal());
+  if (started.notifies) home_.out.prepare(started.target.channel);
   waiting_.push_back(started);
   issue_waiting();
 }
@@ -56,6 +57,13 @@ void borrower::issue_waiting() {
 }
 
 void borrower::issue(access_operation& next) {
+  const bool reads = next.direction == access::read;
+  const std::uint64_t id = home_.transfers_out.next_id() | (reads ? chosen_by_receiver : 0);
+  memory::block_cache& blocks = home_.engine().blocks;
+  const std::error_code error =
+      transport::attempt([&] { next.issued = &blocks.make<issued_access>(*this, next, id); });
+  if (error) return home_.engine().complete(next, error);
+
   for (auto rest = next.remote.list(); !rest.empty();) {
     const auto batch = rest.first(std::min(rest.size(), extents_per_frame));
     std::byte* at = home_.writer.control(extents_frame{static_cast<std::uint8_t>(batch.size())},
@@ -63,14 +71,10 @@ void borrower::issue(access_operation& next) {
     for (const extent& each : batch) at = serial::encode(at, wire_extent{each.offset, each.size});
     rest = rest.subspan(batch.size());
   }
-  const bool reads = next.direction == access::read;
-  const std::uint64_t id = home_.transfers_out.next_id() | (reads ? chosen_by_receiver : 0);
   home_.writer.control(
       request_frame{id, next.direction, next.granted.engine_life(), next.granted.grant_id()});
 
-  memory::block_cache& blocks = home_.engine().blocks;
-  auto& issued = blocks.make<issued_access>(*this, next, id);
-  next.issued = &issued;
+  issued_access& issued = *next.issued;
   unanswered_.push_back(issued);
   ++issued_;
   if (next.bytes.size == 0) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstddef>
+#include <utility>
 
 namespace weft::detail {
 
@@ -35,9 +36,11 @@ class budget {
 
   /// Lends as much of `bytes` as there is, and returns that.
   [[nodiscard]] std::size_t borrow(std::size_t bytes) noexcept {
-    for (const budget* level = this; level != nullptr; level = level->parent_) {
+    for (budget* level = this; level != nullptr; level = level->parent_) {
+      const std::size_t wanted = bytes;
       bytes =
           std::min({bytes, level->limit_ - level->promised_, (level->limit_ / 2) - level->lent_});
+      level->shortage_ = std::max(level->shortage_, wanted - bytes);
     }
     reserve(bytes);
     for (budget* level = this; level != nullptr; level = level->parent_) level->lent_ += bytes;
@@ -48,6 +51,10 @@ class budget {
     for (budget* level = this; level != nullptr; level = level->parent_) level->lent_ -= bytes;
   }
 
+  /// The most that it has been unable to lend, since that was last consumed.
+  [[nodiscard]] std::size_t shortage() const noexcept { return shortage_; }
+  std::size_t consume_shortage() noexcept { return std::exchange(shortage_, 0); }
+
   /// Counts a grant of credit, and returns how many the whole engine has made.
   std::size_t count_grant() noexcept { return ++(parent_ != nullptr ? parent_->grants_ : grants_); }
 
@@ -56,6 +63,7 @@ class budget {
   budget* parent_;
   std::size_t promised_ = 0;
   std::size_t lent_ = 0;
+  std::size_t shortage_ = 0;
   std::size_t grants_ = 0;
 };
 

@@ -17,6 +17,9 @@ using phase = transport::session::phase;
 
 // Only a peer that asks without ever listening can make this many control frames wait.
 constexpr std::size_t largest_backlog_bytes = 64 << 20;
+// What a connection whose session has ended counts for, beside its messages, while it has any.
+constexpr std::size_t record_bytes = 4 << 10;
+static_assert(sizeof(connection) + sizeof(inbound_lane) + sizeof(outbound_lane) <= record_bytes);
 
 }  // namespace
 
@@ -28,32 +31,31 @@ connection::connection(core& engine, std::unique_ptr<transport::session> carrier
       serial_number{engine.next_serial_number()},
       writer{*session_, *this},
       dialled_by_{dialled_by} {
-  engine_.funds.reserve(cost_bytes - base_window_bytes);
   [[maybe_unused]] const bool opened = in.lane(0).window.open(base_window_bytes);
   assert(opened);
+  engine_.funds.reserve(reserved_bytes_ = cost_bytes - base_window_bytes);
   session_->observe(*this);
   on_activity();  // It may have ended already.
 }
 
-connection::~connection() { assert(!has_session()); }
+connection::~connection() {
+  assert(!has_session());
+  reserve_only(0);
+}
+
+void connection::reserve_only(std::size_t bytes) noexcept {
+  engine_.funds.release(std::exchange(reserved_bytes_, bytes) - bytes);
+}
 
 memory::registrar* connection::direct_access() const noexcept {
   return session_is(phase::open) ? session_->direct_access() : nullptr;
 }
 
-[[gnu::noinline]] lease_ptr connection::lease() {
-  if (lease_ != nullptr) {
-    if (lease_ptr held = lease_ptr::revive(*lease_)) return held;
-  }
-  lease_ptr made = engine_.make_lease(this);
-  lease_ = made.get();
-  ++leases_;
-  return made;
-}
-
-void connection::on_lease_ended(const detail::lease& ended) {
-  if (lease_ == &ended) lease_ = nullptr;
-  if (--leases_ == 0) close();
+std::size_t connection::evict() noexcept {
+  const std::size_t evicted = in.evict();
+  if (in.unread_bytes() == 0) reserve_only(0);
+  schedule();
+  return evicted;
 }
 
 void connection::on_activity() {
@@ -75,6 +77,7 @@ void connection::on_resumed(std::error_code broke_with) {
 void connection::on_tick() {
   out.on_tick();
   in.on_tick();
+  if (out.waits_in_vain(leased() && !engine_.abandoned())) drop(errc::never_received);
   if (!transfers_in.on_tick()) drop(errc::peer_lost);
   if (in.starves_a_sender()) schedule();  // Other peers may have freed some budget.
 }
@@ -102,7 +105,9 @@ void connection::end_turn() {
   if (session_is(phase::open)) reader.end_turn();
   if (session_is(phase::open)) send();
   if (session_is(phase::ended)) wind_up();
-  if (!has_session()) report_end();
+  if (has_session()) return;
+  if (in.unread_bytes() == 0) reserve_only(0);
+  report_end();
 }
 
 void connection::send() {
@@ -112,6 +117,7 @@ void connection::send() {
   if (closing_ || closing_received_) send_closing();
   writer.end_turn();
   if (!borrowed.all_issued()) borrowed.issue_waiting();
+  if (writer.out_of_memory()) return drop(errc::out_of_memory);
   if (writer.backlog_bytes() > largest_backlog_bytes) return drop(errc::protocol_violation);
 
   if (out.awaits_acknowledgement() || fin_sent_) {
@@ -181,16 +187,17 @@ void connection::wind_up() {
   lent.close();
   borrowed.fail_waiting(lost_);
   in.void_offers(closing_ ? waiting_message::form::closed : waiting_message::form::lost);
-  reader.read_to_the_end();
+  if (engine_.abandoned() && reader.waits_for_memory()) reader.give_up();  // Nobody can receive.
+  if (!reader.read_to_the_end()) {
+    // The peer was told that the rest has arrived, so it stays for when there is memory or a
+    // receive. Nothing else waits long for that.
+    if (!reader.has_waited_long()) return;
+    fail_outgoing();
+    return report_end();
+  }
   if (fin_received_) lost_ = asio::error::eof;
   in.finish(lost_);
-
-  acknowledged_ = session_->acknowledged();
-  transfers_out.on_acknowledged(acknowledged_);
-  transfers_out.fail_all(unacknowledged());
-  out.fail_unsent(lost_);
-  out.refuse_all(closing_ ? errc::closed : lost_);
-  borrowed.fail_unanswered(lost_);
+  fail_outgoing();
 
   engine_.shared.log([this] {
     if (fin_received_) return fmt::format("peer {} closed", serial_number);
@@ -200,9 +207,18 @@ void connection::wind_up() {
   traffic = counters();
   traffic.queued_bytes = 0;
   session_.reset();
-  engine_.funds.release(cost_bytes - base_window_bytes);
+  reserve_only(record_bytes);
   engine_.on_session_ended();
   if (dialled_by_ != nullptr) std::exchange(dialled_by_, nullptr)->on_failed(lost_);
+}
+
+void connection::fail_outgoing() {
+  acknowledged_ = session_->acknowledged();
+  transfers_out.on_acknowledged(acknowledged_);
+  transfers_out.fail_all(unacknowledged());
+  out.fail_unsent(lost_);
+  out.refuse_all(closing_ ? errc::closed : lost_);
+  borrowed.fail_unanswered(lost_);
 }
 
 // What was sent may have arrived even at a peer that has closed, and `eof` would deny that.
@@ -231,7 +247,7 @@ peer_counters connection::counters() const noexcept {
   result.retransmits = below.retransmits;
   result.duplicates = below.duplicates;
   result.resumes = below.resumes;
-  result.queued_bytes = below.queued_bytes;
+  result.queued_bytes = below.queued_bytes + out.copied_bytes();
   result.round_trip = below.round_trip;
   return result;
 }

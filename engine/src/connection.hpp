@@ -23,13 +23,16 @@ namespace weft::detail {
 
 class core;
 struct scheduled;
+struct orphaned;
 
 /// One peer: the parts that serve it, when each gets to work, and how it all ends.
 ///
 /// Either side closes with `closing`. Each sends `fin` once it has nothing more to send, and the
-/// session ends when both have. The connection lives on while it is leased, with what is unread.
+/// session ends when both have. The connection lives on while it is leased. Without a lease it is an
+/// orphan, and lives on while it has unread messages, for the receives that take any peer's.
 class connection final : public memory::list_hook<>,
                          public memory::list_hook<scheduled>,
+                         public memory::list_hook<orphaned>,
                          transport::session_observer {
  public:
   /// What a peer takes from its engine's budget: its first channel, and a packet being received.
@@ -44,13 +47,14 @@ class connection final : public memory::list_hook<>,
   [[nodiscard]] core& engine() const noexcept { return engine_; }
   [[nodiscard]] bool has_session() const noexcept { return session_ != nullptr; }
   [[nodiscard]] transport::session& session() const noexcept { return *session_; }
-  /// Null unless the peer can write straight into memory.
+  /// Null unless the peer's bytes can go straight into memory.
   [[nodiscard]] memory::registrar* direct_access() const noexcept;
 
-  [[nodiscard]] lease_ptr lease();
-  void on_lease_ended(const detail::lease& ended);
-  /// Whether it has ended and nobody can refer to it.
-  [[nodiscard]] bool finished() const noexcept { return !has_session() && leases_ == 0; }
+  [[nodiscard]] inline lease_ptr lease() noexcept;
+  /// A lease counts until its end has come through the inbox.
+  [[nodiscard]] bool leased() const noexcept { return lease_.terms > 0; }
+  /// Throws away an orphan's messages that no receive is known to want, and says how many.
+  std::size_t evict() noexcept;
 
   /// Asks for `take_in` and `end_turn`.
   inline void schedule() noexcept;
@@ -106,12 +110,14 @@ class connection final : public memory::list_hook<>,
   void send();
   void send_closing();
   void wind_up();
+  void fail_outgoing();
+  void reserve_only(std::size_t bytes) noexcept;
   [[nodiscard]] std::error_code unacknowledged() const noexcept;
   void report_end();
 
   dialling* dialled_by_;
-  detail::lease* lease_ = nullptr;  // The newest.
-  std::size_t leases_ = 0;          // A lease counts until its end has come through the inbox.
+  detail::lease lease_{this};
+  std::size_t reserved_bytes_ = 0;  // Of the engine's budget, beside what its channels have.
   memory::intrusive_list<operation> awaiting_end_;
 
   std::uint64_t acknowledged_ = 0;

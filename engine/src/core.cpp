@@ -4,6 +4,9 @@
 #include <thread>
 
 #include <asio/error.hpp>
+#include <fmt/format.h>
+
+#include <weft/error.hpp>
 
 #include "matching.hpp"
 #include "validation.hpp"
@@ -39,6 +42,13 @@ void add(traffic_counters& total, const traffic_counters& more) noexcept {
   total.stalled_for_credit += more.stalled_for_credit;
 }
 
+// The foreign operation that this thread is handing to its executor.
+struct dispatching {
+  const operation* subject = nullptr;
+  bool dropped = false;
+};
+[[gnu::tls_model("initial-exec")]] thread_local dispatching being_dispatched;
+
 }  // namespace
 
 core::core(const options& chosen, transport::random_source random, transport::hub::opener open,
@@ -50,6 +60,7 @@ core::core(const options& chosen, transport::random_source random, transport::hu
       driver_{&runner},
       inbox_{[&runner] { runner.wake_from_any_thread(); }} {
   shared.injected = settings.faults;
+  unpacked_limit_bytes = settings.unpacked_limit_bytes;
 }
 
 core::~core() {
@@ -57,7 +68,7 @@ core::~core() {
   while (connection* left = connections_.front()) destroy(*left);
 }
 
-bool core::take_in() {
+bool core::take_in() noexcept {
   if (inbox_.has_mail()) read_mail();
   const bool any = networks.poll();
   for (connection& each : scheduled_) each.take_in();
@@ -67,53 +78,119 @@ bool core::take_in() {
 void core::run_next() {
   operation& next = *ready_.pop_front();
   traffic_ = true;
-  if (next.foreign) {
-    inbox_.forget(next);
-    if (inbox_.has_mail()) read_mail();
-  }
-  next.deliver();
+  next.foreign ? dispatch(next) : next.deliver();
 }
 
-void core::end_turn() {
+// If its executor has no memory to queue it in, it stays ready.
+[[gnu::noinline]] void core::dispatch(operation& foreign) {
+  inbox_.forget(foreign);
+  const dispatching outer = std::exchange(being_dispatched, {&foreign});
+  const auto was_dropped = [&] { return std::exchange(being_dispatched, outer).dropped; };
+  try {
+    foreign.deliver();
+  } catch (const std::bad_alloc&) {
+    if (!was_dropped()) throw;
+    return ready_.push_back(foreign);
+  } catch (...) {
+    if (was_dropped()) foreign.discard();
+    throw;
+  }
+  if (was_dropped()) foreign.discard();
+}
+
+bool core::take_back(const operation& dropped) noexcept {
+  return being_dispatched.subject == &dropped && (being_dispatched.dropped = true);
+}
+
+void core::end_turn() noexcept {
   if (scheduled_.empty()) return;
   memory::intrusive_list<connection, scheduled> due;
   due.append(scheduled_);
   while (connection* next = due.pop_front()) {
     next->end_turn();
-    if (next->finished()) destroy(*next);
+    if (funds.shortage() > 0 && relieve_budget()) schedule(*next);
+    if (next->has_session() || next->leased()) continue;
+    if (next->in.unread_bytes() == 0 || abandoned_) {
+      destroy(*next);
+    } else if (!memory::linked<orphaned>(*next)) {
+      orphans_.push_back(*next);
+    }
   }
   readers.end_pass();
 }
 
-[[gnu::noinline]] void core::catch_up() {
+bool core::make_room(std::size_t bytes) noexcept {
+  while (!funds.has_room(bytes) && evict_oldest()) {
+  }
+  return funds.has_room(bytes);
+}
+
+// Live peers could not borrow all that they wanted. True if there is more to be had now.
+[[gnu::noinline]] bool core::relieve_budget() noexcept {
+  const std::size_t before = funds.promised();
+  const std::size_t shortage = funds.consume_shortage();
+  while (before - funds.promised() < shortage && evict_oldest()) {
+  }
+  return funds.promised() < before;
+}
+
+// False if no orphan is left to try. What one keeps now, it keeps until it is read.
+bool core::evict_oldest() noexcept {
+  connection* oldest = orphans_.pop_front();
+  if (oldest == nullptr) return false;
+  const std::size_t evicted = oldest->leased() ? 0 : oldest->evict();
+  if (evicted == 0) return true;
+  messages_evicted_ += evicted;
+  shared.log([&] {
+    return fmt::format("peer {} has no handle, and the budget needs room: {} unread messages evicted",
+                       oldest->serial_number, evicted);
+  });
+  return true;
+}
+
+[[gnu::noinline]] void core::catch_up() noexcept {
   if (driver_ != nullptr && !std::exchange(awake_, true)) driver_->wake();
   if (inbox_.has_mail()) read_mail();
 }
 
 // Messages go back first and together, so that the order of dropping them does not matter.
-void core::read_mail() {
-  if (!mail_.empty()) return;  // An operation in the mail has started or cancelled another.
-  inbox_.take(mail_);
-  std::vector<waiting_message*> returned;
-  for (const inbox::request& asked : mail_) {
-    if (asked.what == inbox::kind::put_back) returned.push_back(asked.claimed);
-  }
+void core::read_mail() noexcept {
+  if (std::exchange(reading_mail_, true)) return;  // An operation in it has started another.
+  inbox::mail_list returned;
+  // What comes meanwhile may wait for the next time, or other threads could keep this going.
+  std::size_t left = inbox_.take_returned(returned) + 1;
   put_back(returned);
-
-  for (const inbox::request& asked : mail_) {
-    if (asked.what == inbox::kind::start) start(*asked.subject);
-    if (asked.what == inbox::kind::cancel) cancel(*asked.subject);
-    if (asked.what == inbox::kind::discard) discard(*asked.claimed);
-    if (asked.what == inbox::kind::end_lease) {
-      --leases_;
-      const std::unique_ptr<lease> ended{asked.unheld};
-      if (ended->leased != nullptr) ended->leased->on_lease_ended(*ended);
-    }
+  for (; left > 0; --left) {
+    const auto asked = inbox_.take();
+    if (!asked) break;
+    answer(*asked);
   }
-  mail_.clear();
+  reading_mail_ = false;
+}
+
+void core::answer(const inbox::request& asked) noexcept {
+  if (asked.asks == mail::kind::discard) return discard(static_cast<waiting_message&>(asked.subject));
+  if (asked.asks == mail::kind::end_lease) {
+    auto& ended = static_cast<detail::lease&>(asked.subject);
+    if (--ended.terms > 0) return;
+    --leases_;
+    ended.home.reset();  // Whoever has called this holds the core too.
+    if (ended.leased != nullptr) ended.leased->close();
+    return;
+  }
+  auto& subject = static_cast<operation&>(asked.subject);
+  if (asked.asks != mail::kind::start) cancel(subject);
+  if (asked.asks != mail::kind::cancel) start(subject);
+}
+
+[[gnu::noinline]] void core::begin_term(detail::lease& taken) noexcept {
+  if (taken.terms++ > 0) return;
+  taken.home = shared_from_this();
+  ++leases_;
 }
 
 std::unique_lock<std::recursive_mutex> core::lock() {
+  if (inherited()) throw std::system_error{errc::other_process};
   ++waiting_for_mutex_;
   std::unique_lock held{mutex_};
   --waiting_for_mutex_;
@@ -125,21 +202,24 @@ std::unique_lock<std::recursive_mutex> core::lock_for_turn() {
   return std::unique_lock{mutex_};
 }
 
-bool core::start(operation& started) {
-  if (abandoned_) {
-    complete(started, asio::error::operation_aborted);
+void core::start(operation& started) noexcept {
+  if (abandoned_ || started.cancelled || started.error) [[unlikely]] {
+    complete(started, started.error ? started.error : asio::error::operation_aborted);
     if (driver_ == nullptr) discard_operations();
-    return false;
+    return;
   }
-  started.begin();
-  if (started.done) return false;
+  try {
+    if (!shared.regions.empty()) pin_buffers(started);
+    started.begin();
+  } catch (const std::bad_alloc&) {
+    if (!started.done) complete(started, transport::no_memory());
+  }
+  if (started.done) return;
   unfinished_.push_back(started);
-  if (!shared.regions.empty()) pin_buffers(started);
   if (started.limit != operation::no_limit) {
     driver_->read_clock();
     shared.timers.expire_within(started.deadline, started.limit);
   }
-  return true;
 }
 
 struct region_pin {
@@ -161,18 +241,21 @@ void core::pin_buffers(operation& pending) {
   while (ended.pins != nullptr) blocks.destroy(*std::exchange(ended.pins, ended.pins->next));
 }
 
-void core::cancel(operation& cancelled) {
+void core::cancel(operation& cancelled) noexcept {
   if (cancelled.done) return;
   cancelled.cancelled = true;
-  if (cancelled.withdraw()) complete(cancelled, asio::error::operation_aborted);
+  if (memory::linked<unfinished>(cancelled) && cancelled.withdraw()) complete(cancelled, asio::error::operation_aborted);
 }
 
-std::shared_ptr<acceptor> core::listen(const transport::address& local) {
+listener core::listen(const transport::address& local) {
   if (abandoned_) {
     throw std::system_error{asio::error::operation_aborted, "the engine's executor has shut down"};
   }
   if (inbox_.has_mail()) read_mail();
-  return acceptors_.emplace_back(std::make_shared<acceptor>(*this, local));
+  const auto opened = std::make_shared<acceptor>(*this, local);
+  std::string bound = opened->bound().to_string();
+  acceptors_.push_back(opened);
+  return {lease(), opened, std::move(bound)};
 }
 
 void core::stop_listening(const acceptor& closed) {
@@ -221,12 +304,6 @@ void core::destroy(connection& finished) noexcept {
   delete &finished;
 }
 
-lease_ptr core::make_lease(connection* leased) {
-  lease_ptr made{*new lease{shared_from_this(), leased}};
-  ++leases_;
-  return made;
-}
-
 engine_counters core::counters() const noexcept {
   engine_counters total{of_past_peers_};
   for (const connection& each : connections_) {
@@ -238,6 +315,7 @@ engine_counters core::counters() const noexcept {
   const transport::pool_usage pools = networks.pools();
   total.peers = sessions_;
   total.packets_dropped = shared.packets_dropped;
+  total.messages_evicted = messages_evicted_;
   total.budget_bytes_promised = funds.promised();
   total.fragments_in_use = pools.fragments_in_use;
   total.pool_bytes = pools.allocated_bytes;

@@ -10,11 +10,13 @@
 #include <vector>
 
 #include <weft/counters.hpp>
+#include <weft/listener.hpp>
 #include <weft/options.hpp>
 #include <weft/transport/hub.hpp>
 
 #include "acceptor.hpp"
 #include "connection.hpp"
+#include "forks.hpp"
 #include "inbox.hpp"
 #include "loans.hpp"
 #include "reader_line.hpp"
@@ -24,11 +26,11 @@ namespace weft::detail {
 /// Runs a core's turns: `progress` on an Asio executor, or a simulation.
 class driver {
  public:
-  using hosts_found = std::function<void(std::vector<std::string>)>;
+  using hosts_found = std::function<void(std::vector<std::string>, std::error_code)>;
 
   /// Sets the core's time, and has a turn run soon.
-  virtual void wake() = 0;
-  virtual void wake_from_any_thread() = 0;
+  virtual void wake() noexcept = 0;
+  virtual void wake_from_any_thread() noexcept = 0;
   virtual void read_clock() = 0;
   /// Follows each handler's worth of work in a turn. False if it is time to yield.
   [[nodiscard]] virtual bool turn_goes_on() noexcept { return false; }
@@ -42,6 +44,9 @@ class driver {
 /// An engine, but for its loop. It reads no clock and never waits. One pass of its driver is
 ///
 ///   take_in();  while (has_ready()) run_next();  end_turn();
+///
+/// Only a handler throws. Where the core itself finds no memory, the step has no effect and waits,
+/// or its operation fails with `not_enough_memory`, or one peer is given up with `out_of_memory`.
 class core final : public context, public std::enable_shared_from_this<core> {
  public:
   core(const options& chosen, transport::random_source random, transport::hub::opener open,
@@ -60,12 +65,12 @@ class core final : public context, public std::enable_shared_from_this<core> {
   [[gnu::tls_model("initial-exec")]] static inline thread_local const core* taking_turn = nullptr;
 
   /// Polls the networks, reads what came and runs timers. True if anything happened.
-  bool take_in();
+  bool take_in() noexcept;
   [[nodiscard]] bool has_ready() const noexcept { return !ready_.empty(); }
   /// Runs one handler, and passes on what it throws.
   void run_next();
   /// Sends what the handlers have left, and what the connections owe.
-  void end_turn();
+  void end_turn() noexcept;
 
   /// Whether another pass would do something, even if nothing more arrives.
   [[nodiscard]] bool has_work() const noexcept {
@@ -93,30 +98,39 @@ class core final : public context, public std::enable_shared_from_this<core> {
 
   // For the public interface.
 
+  /// Whether this process is a forked child of the one that made it. Nothing else may then be used.
+  [[nodiscard]] bool inherited() const noexcept { return born_in_.left(); }
   /// Comes first in every call from outside a pass.
-  void enter() {
+  void enter() noexcept {
     if (!awake_ || inbox_.has_mail()) catch_up();
   }
   /// Held for each of the driver's turns, and by the calls that are safe on any thread.
+  /// Throws `std::system_error` if it is `inherited`.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
   /// The same, but lets any other thread that is waiting go first.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_for_turn();
 
   /// Whether the caller is a handler of this engine's turn, and nothing else is waiting to run.
   [[nodiscard]] bool runs_one_handler() const noexcept {
-    return taking_turn == this && !has_ready();
+    return taking_turn == this && !has_ready() && !inherited();
   }
   /// And whether it may do what another handler would have.
   [[nodiscard]] bool lets_handler_go_on() noexcept {
     return runs_one_handler() && !inbox_.has_mail() && !abandoned_ && driver_->turn_goes_on();
   }
 
-  /// True if it has to wait.
-  bool start(operation& started);
-  void cancel(operation& cancelled);
-  bool post(const inbox::request& asked) { return inbox_.post(asked); }
+  void start(operation& started) noexcept;
+  void cancel(operation& cancelled) noexcept;
+  /// From any thread. False if nobody will ever read it.
+  bool post(mail& subject, mail::kind asks) noexcept {
+    return !inherited() && inbox_.post(subject, asks);
+  }
+  /// Whether `dropped` was being dispatched by this thread, which then decides what becomes of it.
+  [[nodiscard]] static bool take_back(const operation& dropped) noexcept;
 
-  [[nodiscard]] std::shared_ptr<acceptor> listen(const transport::address& local);
+  /// The one that stands for the whole engine.
+  [[nodiscard]] lease_ptr lease() noexcept { return hold(lease_); }
+  [[nodiscard]] listener listen(const transport::address& local);
   void stop_listening(const acceptor& closed);
   /// The `engine` is gone: nothing new starts, and the peers close.
   void abandon();
@@ -148,12 +162,15 @@ class core final : public context, public std::enable_shared_from_this<core> {
     if (!memory::linked<scheduled>(changed)) scheduled_.push_back(changed);
   }
 
-  [[nodiscard]] bool has_room_for_a_peer() const noexcept {
-    return funds.has_room(connection::cost_bytes);
-  }
+  /// Whether the budget has that many bytes, if need be by evicting the messages of dropped peers.
+  bool make_room(std::size_t bytes) noexcept;
+  [[nodiscard]] bool make_room_for_a_peer() noexcept { return make_room(connection::cost_bytes); }
   connection& adopt(std::unique_ptr<transport::session> carrier, dialling* dialled_by);
   void on_session_ended() noexcept { --sessions_; }
-  [[nodiscard]] lease_ptr make_lease(connection* leased);
+  [[nodiscard]] lease_ptr hold(detail::lease& wanted) noexcept {
+    if (wanted.holders.fetch_add(1, std::memory_order_acq_rel) == 0) begin_term(wanted);
+    return lease_ptr{wanted};
+  }
   void look_up(const std::string& host, driver::hosts_found found) {
     driver_->look_up(host, std::move(found));
   }
@@ -172,13 +189,20 @@ class core final : public context, public std::enable_shared_from_this<core> {
  private:
   void pin_buffers(operation& pending);
   void unpin_buffers(operation& ended) noexcept;
-  void catch_up();
-  void read_mail();
+  void catch_up() noexcept;
+  void read_mail() noexcept;
+  void answer(const inbox::request& asked) noexcept;
+  void dispatch(operation& foreign);
+  void begin_term(detail::lease& taken) noexcept;
+  bool evict_oldest() noexcept;
+  bool relieve_budget() noexcept;
   void destroy(connection& finished) noexcept;
 
   driver* driver_;  // Null once shut down.
   inbox inbox_;
-  std::vector<inbox::request> mail_;
+  bool reading_mail_ = false;
+  birth_process born_in_;
+  detail::lease lease_{nullptr};
   std::recursive_mutex mutex_;
   std::atomic<unsigned> waiting_for_mutex_ = 0;
 
@@ -188,11 +212,13 @@ class core final : public context, public std::enable_shared_from_this<core> {
   channel_table<mailbox<of_engine>> any_peer_;
   memory::intrusive_list<connection> connections_;  // Owned.
   memory::intrusive_list<connection, scheduled> scheduled_;
+  memory::intrusive_list<connection, orphaned> orphans_;  // Oldest first.
   std::vector<std::shared_ptr<acceptor>> acceptors_;
   traffic_counters of_past_peers_;
 
   std::uint64_t rank_ = 0;
   std::uint64_t connections_made_ = 0;
+  std::uint64_t messages_evicted_ = 0;
   std::size_t sessions_ = 0;
   std::size_t leases_ = 0;
   bool awake_ = false;
@@ -200,6 +226,7 @@ class core final : public context, public std::enable_shared_from_this<core> {
   bool abandoned_ = false;
 };
 
+inline lease_ptr connection::lease() noexcept { return engine_.hold(lease_); }
 inline void connection::schedule() noexcept { engine_.schedule(*this); }
 
 }  // namespace weft::detail

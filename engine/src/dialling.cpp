@@ -11,15 +11,17 @@
 
 namespace weft::detail {
 
-void dialling::begin() try {
-  remote_ = transport::address::parse(connect_->address);
-  remote_.secret = connect_->address_secret;
-  if (!remote_.needs_lookup()) return on_looked_up({remote_.host});
-  engine_.look_up(remote_.host, [waiting = weak_from_this()](std::vector<std::string> hosts) {
-    if (const auto self = waiting.lock()) self->on_looked_up(std::move(hosts));
+void dialling::begin() noexcept {
+  const std::error_code error = transport::attempt([this] {
+    remote_ = transport::address::parse(connect_->address);
+    remote_.secret = connect_->address_secret;
+    if (!remote_.needs_lookup()) return on_looked_up({remote_.host}, {});
+    engine_.look_up(remote_.host, [waiting = weak_from_this()](std::vector<std::string> hosts,
+                                                               std::error_code failure) {
+      if (const auto self = waiting.lock()) self->on_looked_up(std::move(hosts), failure);
+    });
   });
-} catch (const std::system_error& failure) {
-  on_failed(failure.code());
+  if (error) on_failed(error);
 }
 
 void dialling::abandon() {
@@ -27,11 +29,11 @@ void dialling::abandon() {
   if (trying_ != nullptr) std::exchange(trying_, nullptr)->abort();
 }
 
-void dialling::on_looked_up(std::vector<std::string> hosts) {
+void dialling::on_looked_up(std::vector<std::string> hosts, std::error_code error) {
   if (connect_ == nullptr) return;
   untried_ = std::move(hosts);
   std::ranges::reverse(untried_);
-  on_failed(errc::host_not_found);
+  on_failed(error ? error : errc::host_not_found);
 }
 
 void dialling::on_connected(lease_ptr peer) {
@@ -43,21 +45,18 @@ void dialling::on_connected(lease_ptr peer) {
   engine_.complete(*std::exchange(connect_, nullptr));
 }
 
-void dialling::on_failed(std::error_code why) {
+void dialling::on_failed(std::error_code why) noexcept {
   trying_ = nullptr;
   while (!untried_.empty()) {
     remote_.host = std::move(untried_.back());
     untried_.pop_back();
-    try {
-      if (!engine_.has_room_for_a_peer()) throw std::system_error{errc::budget_exhausted};
+    why = transport::attempt([this] {
+      if (!engine_.make_room_for_a_peer()) throw std::system_error{errc::budget_exhausted};
       trying_ = &engine_.adopt(engine_.networks.dial(remote_), this);
-      return;
-    } catch (const std::system_error& failure) {
-      why = failure.code();
-      engine_.shared.log([&] {
-        return fmt::format("{} cannot be dialled: {}", remote_.to_string(), why.message());
-      });
-    }
+    });
+    if (!why) return;
+    engine_.shared.log(
+        [&] { return fmt::format("{} cannot be dialled: {}", remote_.to_string(), why.message()); });
   }
   engine_.complete(*std::exchange(connect_, nullptr), why);
 }

@@ -18,13 +18,13 @@ class dialling : public std::enable_shared_from_this<dialling> {
   dialling(core& engine, connect_operation& connect) noexcept
       : engine_{engine}, connect_{&connect} {}
 
-  void begin();
+  void begin() noexcept;
   /// Nothing more is heard of it.
   void abandon();
 
-  void on_looked_up(std::vector<std::string> hosts);
+  void on_looked_up(std::vector<std::string> hosts, std::error_code error);
   void on_connected(lease_ptr peer);
-  void on_failed(std::error_code why);
+  void on_failed(std::error_code why) noexcept;
 
  private:
   core& engine_;

@@ -41,11 +41,11 @@ engine& engine::operator=(engine&& other) noexcept {
 }
 
 engine::~engine() {
-  if (!handle().held) return;
+  if (!handle().held || core::of(handle()).inherited()) return;
   core& home = core::of(handle());
   const auto lock = home.lock();
   if (const auto limit = home.settings.report_leaks) {
-    static_cast<void>(std::fputs(leaks(*limit).text().c_str(), stderr));
+    static_cast<void>(transport::attempt([&] { return std::fputs(leaks(*limit).text().c_str(), stderr); }));
   }
   home.enter();
   home.abandon();
@@ -56,8 +56,7 @@ listener engine::listen(std::string_view address) {
   core& home = core::of(handle());
   const auto lock = home.lock();
   home.enter();
-  const auto opened = home.listen(local);
-  return {handle(), opened, opened->bound().to_string()};
+  return home.listen(local);
 }
 
 engine_counters engine::counters() const {
@@ -76,7 +75,7 @@ listener& listener::operator=(listener&& other) noexcept {
 }
 
 void listener::close() noexcept {
-  if (!engine_.held) return;
+  if (!engine_.held || core::of(engine_).inherited()) return;
   core& home = core::of(engine_);
   const auto lock = home.lock();
   if (const auto open = acceptor_.lock()) {

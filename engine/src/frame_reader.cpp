@@ -1,5 +1,6 @@
 #include "frame_reader.hpp"
 
+#include <new>
 #include <utility>
 
 #include <weft/error.hpp>
@@ -17,6 +18,7 @@ constexpr std::size_t bytes_per_reader_turn = 512 << 10;
 // A slow receiver holds up the frames behind its messages for no longer than this per packet, or
 // as many times this as there are readers that take turns.
 constexpr transport::duration longest_in_a_packet = std::chrono::microseconds{500};
+constexpr transport::duration memory_retry = std::chrono::milliseconds{1};
 
 // Decodes a `Frame` off `body` and passes it to `handle`, which may return a verdict.
 template <class Frame, class Handle>
@@ -34,7 +36,10 @@ verdict with(std::span<const std::byte>& body, Handle handle) {
 }  // namespace
 
 [[gnu::noinline]] bool frame_reader::next_packet() {
-  if (home_.has_session() && !given_up_) rest_ = home_.session().next_packet();
+  if (home_.has_session() && !given_up_) {
+    home_.transfers_in.take_body(home_.session());
+    rest_ = home_.session().next_packet();
+  }
   core& engine = home_.engine();
   if (rest_.empty()) {
     engine.readers.leave(*this);
@@ -56,10 +61,13 @@ verdict with(std::span<const std::byte>& body, Handle handle) {
   }
 }
 
-void frame_reader::read_to_the_end() {
+bool frame_reader::read_to_the_end() {
   while (fill() && read_frame(unmatched::store)) {
   }
+  if (!rest_.empty()) return false;
+  retry_.cancel();
   home_.engine().readers.leave(*this);
+  return true;
 }
 
 bool frame_reader::consume_turn() noexcept {
@@ -68,30 +76,56 @@ bool frame_reader::consume_turn() noexcept {
   return true;
 }
 
-bool frame_reader::read_frame(unmatched policy) {
-  verdict result = verdict::taken;
-  const std::byte* const start = rest_.data();
-  const std::size_t size = rest_.size();
-  if (at_message()) {
-    message_frame frame{};
-    rest_ = {serial::decode(start + sizeof(frame_type), frame), size - frame_bytes<message_frame>};
-    result = home_.in.on_message(frame, rest_, policy);
-  } else if (home_.in.assembling()) {
-    home_.in.assemble(rest_);
-  } else {
-    rest_ = rest_.subspan(sizeof(frame_type));
-    result = dispatch_control(serial::load<frame_type>(start), rest_, policy);
+bool frame_reader::read_frame(unmatched policy) noexcept {
+  const std::span<const std::byte> whole = rest_;
+  verdict result = verdict::left;
+  try {
+    result = dispatch(policy);
+  } catch (const std::bad_alloc&) {
+    rest_ = whole;
+    wait_for_memory();
   }
   if (result == verdict::taken) {
     progressed_ = true;
   } else if (result == verdict::left) {
-    rest_ = {start, size};
+    rest_ = whole;
   } else {
     give_up();
     home_.drop(errc::protocol_violation);
   }
   return result == verdict::taken;
 }
+
+verdict frame_reader::dispatch(unmatched policy) {
+  const std::byte* const start = rest_.data();
+  if (at_message()) {
+    message_frame frame{};
+    rest_ = {serial::decode(start + sizeof(frame_type), frame),
+             rest_.size() - frame_bytes<message_frame>};
+    return home_.in.on_message(frame, rest_, policy);
+  }
+  if (home_.in.assembling()) {
+    home_.in.assemble(rest_);
+    return verdict::taken;
+  }
+  rest_ = rest_.subspan(sizeof(frame_type));
+  return dispatch_control(serial::load<frame_type>(start), rest_, policy);
+}
+
+[[gnu::noinline]] void frame_reader::wait_for_memory() noexcept {
+  core& engine = home_.engine();
+  if (std::exchange(stuck_at_, position()) != position()) stuck_since_ = engine.now();
+  engine.shared.timers.expire_within(retry_, memory_retry);
+  if (has_waited_long()) home_.drop(errc::out_of_memory);
+}
+
+// On a link whose peers share its buffers, the others wait too, and must not time out.
+bool frame_reader::has_waited_long() const noexcept {
+  const core& engine = home_.engine();
+  return engine.now() - stuck_since_ >= engine.settings.peer_timeout / 4;
+}
+
+void frame_reader::retry() noexcept { home_.schedule(); }
 
 [[gnu::noinline]] verdict frame_reader::dispatch_control(frame_type type,
                                                          std::span<const std::byte>& body,
@@ -116,7 +150,9 @@ bool frame_reader::read_frame(unmatched policy) {
             it.id, std::exchange(body, body.subspan(it.size)).first(it.size));
       });
     case frame_type::placed:
-      return with<placed_frame>(body, [&](auto& it) { return home_.transfers_in.on_placed(it); });
+      return with<placed_frame>(body, [&](auto& it) {
+        return home_.transfers_in.on_placed(it, home_.session(), body.empty());
+      });
     case frame_type::credit:
       return with<credit_frame>(body, [&](auto& it) { return home_.out.on_credit(it); });
     case frame_type::want:
@@ -144,26 +180,30 @@ bool frame_reader::at_message() const noexcept {
          serial::load<frame_type>(rest_.data()) == frame_type::message;
 }
 
-bool frame_reader::take_in_place(inbound_lane& lane, match wanted, std::size_t most_bytes,
-                                 std::uint64_t& tag, std::span<const std::byte>& bytes) {
+bool frame_reader::find_in_place(inbound_lane& lane, match wanted, std::size_t most_bytes,
+                                 std::uint64_t& tag, std::span<const std::byte>& bytes) const {
   if (!at_message()) return false;
   message_frame frame{};
   const std::byte* const payload = serial::decode(rest_.data() + sizeof(frame_type), frame);
-  const std::size_t length = frame_bytes<message_frame> + frame.size;
   if (frame.channel != lane.channel || !wanted.accepts(frame.tag) || frame.size > most_bytes ||
-      length > rest_.size() || !lane.window.covers(cost_of(frame.size)) ||
-      !lane.void_offers.empty() || lane.wanted_by_a_receive(frame.tag)) {
+      frame_bytes<message_frame> + frame.size > rest_.size() ||
+      !lane.window.covers(cost_of(frame.size)) || !lane.void_offers.empty() ||
+      lane.wanted_by_a_receive(frame.tag)) {
     return false;
   }
   tag = frame.tag;
   bytes = {payload, frame.size};
+  return true;
+}
+
+void frame_reader::take_in_place(inbound_lane& lane, std::span<const std::byte> bytes) {
+  const std::size_t length = frame_bytes<message_frame> + bytes.size();
   rest_ = rest_.subspan(length);
   if (length > 4 * memory::line_bytes) memory::prefetch_ahead<false>(rest_, length);
   progressed_ = true;
-  lane.window.spend(cost_of(frame.size));
-  home_.count_received(frame.size);
+  lane.window.spend(cost_of(bytes.size()));
+  home_.count_received(bytes.size());
   lane.top_up();
-  return true;
 }
 
 bool frame_reader::read_one(const inbound_lane& lane, match wanted) {
@@ -185,7 +225,7 @@ bool frame_reader::awaits_its_turn() const noexcept {
 
 void frame_reader::end_turn() {
   const bool reading = std::exchange(progressed_, false);
-  if (!has_input()) return;
+  if (!has_input() || waits_for_memory()) return;
   const core& engine = home_.engine();
   const bool in_line = awaits_its_turn();
   const auto turns = static_cast<int>(in_line ? engine.readers.size() : 1);
@@ -193,7 +233,7 @@ void frame_reader::end_turn() {
     read(unmatched::store);
     progressed_ = false;
   }
-  if (has_input()) home_.schedule();
+  if (has_input() && !waits_for_memory()) home_.schedule();
 }
 
 }  // namespace weft::detail

@@ -23,12 +23,14 @@ constexpr std::size_t control_packet_bytes = 256;
 }
 
 bool frame_writer::reserve(std::size_t bytes) {
+  if (out_of_memory_) return false;
   if (!has_room_to_use_up() && !flush()) return false;
   return session_->reserve((bytes - room_.size() + packet_bytes() - 1) / packet_bytes());
 }
 
 // As much of the backlog as fits goes in first.
 bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
+  if (out_of_memory_) return false;
   room_ = session_->begin_packet(bytes, kind);
   if (room_.empty()) return false;
   packet_ = room_.data();
@@ -70,25 +72,31 @@ bool frame_writer::begin_packet(std::size_t bytes, priority kind) {
   return true;
 }
 
-std::byte* frame_writer::extend_backlog(std::size_t bytes) {
-  if (session_ == nullptr) {  // It is written only to be overwritten.
-    backlog_.resize(bytes);
-    return backlog_.data();
+// A frame that will never be sent is written to the backlog's start, which always has room for one.
+std::byte* frame_writer::extend_backlog(std::size_t bytes) noexcept {
+  if (session_ != nullptr && !out_of_memory_) {
+    send_packet(true);
+    owner_.on_activity();
+    const std::size_t at = backlog_.size();
+    out_of_memory_ = static_cast<bool>(transport::attempt([&] { backlog_.resize(at + 1 + bytes); }));
+    if (!out_of_memory_) {
+      backlog_[at] = static_cast<std::byte>(bytes);
+      ++backlog_frames_;
+      return &backlog_[at + 1];
+    }
   }
-  send_packet(true);
-  owner_.on_activity();
-  backlog_.push_back(static_cast<std::byte>(bytes));
-  backlog_.resize(backlog_.size() + bytes);
-  ++backlog_frames_;
-  return &backlog_[backlog_.size() - bytes];
+  backlog_sent_ = backlog_frames_ = 0;
+  backlog_.resize(bytes);
+  return backlog_.data();
 }
 
 void frame_writer::detach() noexcept {
   session_ = nullptr;
   packet_ = nullptr;
   room_ = {};
-  backlog_ = {};
   backlog_sent_ = backlog_frames_ = 0;
+  backlog_.resize(longest_control_bytes);
+  backlog_.shrink_to_fit();
 }
 
 }  // namespace weft::detail

@@ -18,14 +18,17 @@ namespace weft::detail {
 ///
 /// The first message of a turn leaves at once. Those that follow share a packet, which leaves when
 /// it is full or the turn ends. Control frames are never refused: they ride on the next packet, or
-/// leave in one of their own when the turn ends.
+/// leave in one of their own when the turn ends. If there is no memory to keep one in until then,
+/// nothing more is sent, and the owner has to end the session.
 class frame_writer {
  public:
   using priority = transport::session::priority;
 
   /// `owner` is told whenever there is something for `end_turn` to do.
-  frame_writer(transport::session& carrier, transport::session_observer& owner) noexcept
-      : session_{&carrier}, owner_{owner} {}
+  frame_writer(transport::session& carrier, transport::session_observer& owner)
+      : session_{&carrier}, owner_{owner} {
+    backlog_.reserve(longest_control_bytes);
+  }
 
   /// At least `bytes` of room, up to `packet_bytes()`, or none. `advance` says how much was used.
   [[nodiscard]] std::span<std::byte> room(std::size_t bytes, priority kind = priority::data) {
@@ -70,6 +73,12 @@ class frame_writer {
     return encode_frame(std::exchange(room_, room_.subspan(length)).data(), frame);
   }
 
+  /// The session has been given a body to follow the open packet, which therefore ends here.
+  void end_with_body() {
+    send_packet(false);
+    ++packets_;
+  }
+
   /// Has the peer acknowledge without delay what has been written, if it is in a packet by now or
   /// one can be had.
   void hurry() {
@@ -85,6 +94,7 @@ class frame_writer {
 
   /// The session has ended, and taken back the open packet.
   void detach() noexcept;
+  [[nodiscard]] bool out_of_memory() const noexcept { return out_of_memory_; }
   [[nodiscard]] bool detached() const noexcept { return session_ == nullptr; }
 
   [[nodiscard]] std::size_t packet_bytes() const noexcept { return session_->packet_bytes(); }
@@ -96,6 +106,8 @@ class frame_writer {
   }
 
  private:
+  static constexpr std::size_t longest_control_bytes = 256;
+
   // Where packets are small, their number is the cost, so each is filled to the brim. Packets
   // of whole messages may keep a small gap, as they come out alike. Behind a piece they would not,
   // and a link can send at once only those of one size.
@@ -106,7 +118,7 @@ class frame_writer {
   std::span<std::byte> open_packet(std::size_t bytes, priority kind);
   bool begin_packet(std::size_t bytes, priority kind);
   void send_packet(bool more_follow);
-  std::byte* extend_backlog(std::size_t bytes);
+  std::byte* extend_backlog(std::size_t bytes) noexcept;
 
   transport::session* session_;
   transport::session_observer& owner_;
@@ -115,6 +127,7 @@ class frame_writer {
   std::uint64_t packets_ = 0;
   bool sharing_ = false;
   bool begun_by_a_piece_ = false;
+  bool out_of_memory_ = false;
 
   std::vector<std::byte> backlog_;  // Control frames, each behind a byte that gives its length.
   std::size_t backlog_sent_ = 0;

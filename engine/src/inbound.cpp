@@ -1,7 +1,6 @@
 #include "inbound.hpp"
 
 #include <algorithm>
-#include <new>
 #include <utility>
 
 #include <asio/error.hpp>
@@ -88,9 +87,9 @@ verdict inbound::on_message(const message_frame& frame, std::span<const std::byt
   receive_operation* receive = to->oldest_receive_for(frame.tag);
   if (receive == nullptr && policy == unmatched::leave) return verdict::left;
 
-  to->window.spend(cost);
   if (receive != nullptr && receive->kind == mode::into_buffer &&
       frame.size <= receive->bytes.size) {
+    to->window.spend(cost);
     posted_receives::remove(*receive);
     describe(*receive, frame.tag, frame.size);
     if (frame.size <= rest.size()) {
@@ -128,7 +127,6 @@ verdict inbound::on_offer(const offer_frame& frame, unmatched policy) {
   if (policy == unmatched::leave && to->oldest_receive_for(frame.tag) == nullptr) {
     return verdict::left;
   }
-  to->window.spend(cost_of(0));
   waiting_message& offered = store(*to, frame.tag, frame.size, new_offers_);
   offered.offer_id = frame.id;
   if (offered.state == form::offered) {
@@ -155,6 +153,7 @@ verdict inbound::on_want(const want_frame& frame) {
   if (frame.bytes > cost_of(peer::eager_bytes)) return verdict::violation;
   if (ending_) return verdict::taken;
   inbound_lane* known = lanes_.find(frame.channel);
+  if (known == nullptr || !known->window.is_open()) home_.engine().make_room(base_window_bytes);
   if (known == nullptr && funds_.has_room(base_window_bytes)) known = &add_lane(frame.channel);
   if (known == nullptr || !known->window.open()) {
     home_.writer.control(credit_frame{frame.channel, 0, credit_frame::state::refused});
@@ -183,6 +182,7 @@ verdict inbound::on_spare(const spare_frame& frame) {
   stored->size = size;
   stored->rank = engine.next_rank();
   stored->state = state;
+  lane.window.spend(cost_of(stored_bytes));
   lane.window.hold(cost_of(stored_bytes));
   unread_bytes_ += cost_of(stored_bytes);
   return *stored;
@@ -257,16 +257,21 @@ verdict inbound::on_spare(const spare_frame& frame) {
 
 bool inbound::accept(waiting_message& offered, receive_operation& receive) {
   core& engine = home_.engine();
-  if (receive.kind == mode::owning) {
-    try {
-      receive.own(offered.size);
-    } catch (const std::bad_alloc&) {
-      engine.complete(receive, std::make_error_code(std::errc::not_enough_memory));
-      return false;
-    }
+  const bool owning = receive.kind == mode::owning;
+  accepted_message* accepted = nullptr;
+  const std::error_code error = transport::attempt([&] {
+    if (owning) receive.own(offered.size);
+    accepted = &engine.blocks.make<accepted_message>(offered, receive);
+  });
+  if (error) {
+    engine.complete(receive, error);
+    return false;
   }
-  home_.transfers_in.accept(engine.blocks.make<accepted_message>(offered, receive),
-                            home_.direct_access());
+  // Nothing shows that a remote write has covered the block, which held another's message before.
+  if (owning && home_.session().direct() == transport::direct_way::remote_writes) {
+    std::ranges::fill(receive.owned.bytes, std::byte{0});
+  }
+  home_.transfers_in.accept(*accepted, home_.direct_access());
   free(offered);
   return true;
 }
@@ -308,7 +313,7 @@ void inbound::retire(waiting_message& read) noexcept {
   from.window.release(cost);
   from.full_ticks = 0;
   from.top_up();
-  if (from.linked()) home_.schedule();
+  if (from.linked() || (ending_ && unread_bytes_ == 0)) home_.schedule();
 }
 
 void inbound::free(waiting_message& read) noexcept {
@@ -320,6 +325,19 @@ void inbound::free(waiting_message& read) noexcept {
 void inbound::discard(waiting_message& unclaimed) {
   if (unclaimed.state == form::offered) home_.writer.control(decline_frame{unclaimed.offer_id});
   free(unclaimed);
+}
+
+std::size_t inbound::evict() noexcept {
+  std::size_t evicted = 0;
+  for (inbound_lane& each : lanes_.all()) {
+    if (each.shared.in_use) continue;
+    for (; !each.own.messages.empty(); ++evicted) {
+      waiting_message& unread = *each.own.messages.oldest_first().front();
+      each.remove(unread);
+      free(unread);
+    }
+  }
+  return evicted;
 }
 
 void inbound::end_turn() {

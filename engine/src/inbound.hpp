@@ -31,6 +31,8 @@ class inbound {
     return known != nullptr ? *known : add_lane(channel);
   }
 
+  // A frame's handler may throw `std::bad_alloc`, but only before it has had any effect.
+
   /// `rest` is the packet after the frame. A message that is taken is taken off it.
   [[nodiscard]] verdict on_message(const message_frame& frame, std::span<const std::byte>& rest,
                                    unmatched policy);
@@ -53,6 +55,9 @@ class inbound {
   [[nodiscard]] bool match(waiting_message& waiting);
 
   void discard(waiting_message& unclaimed);
+  /// Throws away the messages of the channels that no receive for any peer has ever used, and
+  /// returns how many.
+  std::size_t evict() noexcept;
 
   void end_turn();
   void on_tick();

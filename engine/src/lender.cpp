@@ -33,6 +33,7 @@ class lender::served : public access_under_way {
     connection& peer = home_.home_;
     peer.drop(errc::peer_lost);
     peer.end_turn();
+    if (peer.has_session()) peer.abort();  // It could not be read to its end.
   }
 
  protected:
@@ -94,6 +95,9 @@ class lender::served_write final : public served, public incoming_transfer {
 
 verdict lender::on_extents(const extents_frame& frame, std::span<const std::byte>& rest) {
   if (named_.size() + frame.count > extents::most) return verdict::violation;
+  if (named_.capacity() - named_.size() < frame.count) {
+    named_.reserve((2 * named_.size()) + frame.count);  // So that it is taken whole or not at all.
+  }
   for (unsigned left = frame.count; left > 0; --left) {
     const auto next = serial::take<wire_extent>(rest);
     if (!next) return verdict::violation;

@@ -45,13 +45,14 @@ remote_handle loans::lend(memory::region_record& region, std::uint64_t borrower,
       pieces.push_back({size, bytes});
     }
   }
-  loan& made = by_id_[++last_id_];
+  decltype(by_region_) listed{{&region, ++last_id_}};  // First, so that nothing fails half-way.
+  loan& made = by_id_[last_id_];
+  by_region_.merge(listed);
   made.id = last_id_;
   made.borrower = borrower;
   made.rights = rights;
   made.region = memory::registry::pinned(region);
   made.pieces = std::move(pieces);
-  by_region_[&region].push_back(made);
   return {serial::encoded(engine_.shared.identity, made.id, size)};
 }
 
@@ -83,22 +84,21 @@ void loans::end(loan& ended, loan::phase how) {
 void loans::on_access_ended(loan& used) {
   if (used.state == loan::phase::open || !used.under_way.empty()) return;
   for (operation& waiting : used.revokers) engine_.complete(waiting);
-  used.unlink();
-  const auto siblings = by_region_.find(used.region.get());
-  if (siblings->second.empty()) by_region_.erase(siblings);
+  by_region_.erase({used.region.get(), used.id});
   by_id_.erase(std::uint64_t{used.id});
 }
 
-std::vector<std::uint64_t> loans::ids_of(const memory::region_record& region) const {
-  std::vector<std::uint64_t> ids;
-  if (const auto found = by_region_.find(&region); found != by_region_.end()) {
-    for (const loan& each : found->second) ids.push_back(each.id);
-  }
-  return ids;
+loan* loans::next_of(const memory::region_record& region, std::uint64_t after) noexcept {
+  const auto found = by_region_.upper_bound({&region, after});
+  if (found == by_region_.end() || found->first != &region) return nullptr;
+  return &by_id_.find(found->second)->second;
 }
 
 void loans::revoke_all(const memory::region_record& region, loan::phase how) {
-  for (const std::uint64_t id : ids_of(region)) end(by_id_.at(id), how);
+  for (std::uint64_t done = 0; loan* next = next_of(region, done);) {
+    done = next->id;
+    end(*next, how);
+  }
 }
 
 void loans::drop_all() {
@@ -108,11 +108,7 @@ void loans::drop_all() {
 
 // Cutting one access off ends all those of its connection, whatever loans they use.
 void loans::cut_off(const memory::region_record& region) {
-  for (const std::uint64_t id : ids_of(region)) {
-    for (auto left = by_id_.find(id); left != by_id_.end(); left = by_id_.find(id)) {
-      left->second.under_way.front()->cut_off();
-    }
-  }
+  while (loan* left = next_of(region, 0)) left->under_way.front()->cut_off();
 }
 
 }  // namespace weft::detail

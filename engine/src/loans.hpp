@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
+#include <set>
 #include <span>
 #include <system_error>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <weft/detail/operation.hpp>
@@ -28,8 +30,8 @@ class access_under_way : public memory::list_hook<access_under_way> {
   ~access_under_way() = default;
 };
 
-/// The engine's side of a `grant`. Its hook is for its region's list.
-struct loan : memory::list_hook<> {
+/// The engine's side of a `grant`.
+struct loan {
   enum class phase : std::uint8_t {
     open,
     revoked,  ///< The application waits, and leaves the memory alone meanwhile.
@@ -77,10 +79,11 @@ class loans {
 
  private:
   void end(loan& ended, loan::phase how);
-  [[nodiscard]] std::vector<std::uint64_t> ids_of(const memory::region_record& region) const;
+  /// The region's loan with the lowest id above `after`, or null.
+  [[nodiscard]] loan* next_of(const memory::region_record& region, std::uint64_t after) noexcept;
 
   core& engine_;
-  std::unordered_map<const memory::region_record*, memory::intrusive_list<loan>> by_region_;
+  std::set<std::pair<const memory::region_record*, std::uint64_t>> by_region_;
   std::unordered_map<std::uint64_t, loan> by_id_;
   std::uint64_t last_id_ = 0;
 };

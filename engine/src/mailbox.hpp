@@ -20,7 +20,8 @@ struct by_offer;
 /// A message that has arrived and has not been read. An eager one's bytes follow it in its block.
 struct alignas(16) waiting_message : memory::keyed_hooks<of_peer>,
                                      memory::keyed_hooks<of_engine>,
-                                     memory::keyed_hooks<by_offer> {
+                                     memory::keyed_hooks<by_offer>,
+ mail {
   enum class form : std::uint8_t {
     eager,
     offered,
@@ -115,6 +116,7 @@ struct mailbox {
 
   posted_receives receives;
   memory::keyed_queue<waiting_message, Scope, &waiting_message::tag> messages;
+  bool in_use = false;  ///< A receive has looked into it, or past it.
 };
 
 }  // namespace weft::detail

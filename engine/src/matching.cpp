@@ -1,10 +1,10 @@
 #include "matching.hpp"
 
-#include <algorithm>
-#include <ranges>
+#include <new>
 
 #include <asio/error.hpp>
 
+#include <weft/error.hpp>
 #include <weft/peer.hpp>
 
 #include "core.hpp"
@@ -26,6 +26,7 @@ posted_receives* match_or_wait(receive_operation& receive) {
   core& engine = core::of(receive.target);
   connection* from = receive.target.held->leased;
   const auto look_in = [&](auto& box) -> posted_receives* {
+    box.in_use = true;
     waiting_message* waiting = box.oldest_matching(receive.wanted());
     if (waiting == nullptr) return &box.receives;
     waiting->lane->remove(*waiting);
@@ -59,7 +60,8 @@ struct attempt {
   connection* read(connection& source, inbound_lane& lane) const {
     for (int frames = 0; frames < most_frames_per_try && source.reader.fill(); ++frames) {
       if (std::span<const std::byte> bytes;
-          source.reader.take_in_place(lane, wanted, space.size, got.tag, bytes)) {
+          source.reader.find_in_place(lane, wanted, space.size, got.tag, bytes)) {
+        source.reader.take_in_place(lane, bytes);
         got.size = bytes.size();
         scatter(space, bytes);
         return &source;
@@ -80,9 +82,9 @@ struct attempt {
   }
 
   connection* from_any(core& engine, std::uint16_t channel) const {
-    if (waiting_message* stored = engine.any_peer(channel).oldest_matching(wanted)) {
-      return take(*stored);
-    }
+    mailbox<of_engine>& box = engine.any_peer(channel);
+    box.in_use = true;
+    if (waiting_message* stored = box.oldest_matching(wanted)) return take(*stored);
     for (frame_reader& reader : engine.readers.all()) {
       if (connection* found = read(reader.home(), reader.home().in.lane(channel))) return found;
     }
@@ -107,14 +109,17 @@ frame_reader* reader_for(const handle& target) noexcept {
 
 waiting_message* oldest_stored(const handle& target, match wanted) {
   connection* bound = target.held->leased;
-  return bound != nullptr ? bound->in.lane(target.channel).own.oldest_matching(wanted)
-                          : core::of(target).any_peer(target.channel).oldest_matching(wanted);
+  if (bound != nullptr) return bound->in.lane(target.channel).own.oldest_matching(wanted);
+  mailbox<of_engine>& box = core::of(target).any_peer(target.channel);
+  box.in_use = true;
+  return box.oldest_matching(wanted);
 }
 
 // The usual case under load: nothing is stored, and the message is the one that a reader is at.
-// Returns its connection, or null.
+// Returns its connection, or null. `space_for` a size may throw, and then nothing is taken.
+template <class Space>
 connection* take_in_place(const handle& target, match wanted, std::size_t most_bytes,
-                          std::uint64_t& tag, std::span<const std::byte>& bytes) {
+                          std::uint64_t& tag, std::size_t& size, Space space_for) {
   connection* bound = target.held->leased;
   frame_reader* reader =
       bound != nullptr ? &bound->reader : core::of(target).readers.serve(target.channel, wanted);
@@ -122,20 +127,23 @@ connection* take_in_place(const handle& target, match wanted, std::size_t most_b
   inbound_lane& lane = reader->home().in.lane(target.channel);
   const bool none_stored =
       bound != nullptr ? lane.own.messages.empty() : lane.shared.messages.empty();
-  return none_stored && reader->fill() &&
-                 reader->take_in_place(lane, wanted, most_bytes, tag, bytes)
-             ? &reader->home()
-             : nullptr;
+  std::span<const std::byte> bytes;
+  if (!none_stored || !reader->fill() ||
+      !reader->find_in_place(lane, wanted, most_bytes, tag, bytes)) {
+    return nullptr;
+  }
+  const buffer_list& space = space_for(bytes.size());
+  if (bound == nullptr) lane.shared.in_use = true;
+  reader->take_in_place(lane, bytes);
+  size = bytes.size();
+  scatter(space, bytes);
+  return &reader->home();
 }
 
 connection* copy_in_place(const handle& target, match wanted, const buffer_list& space,
                           found_message& got) {
-  std::span<const std::byte> bytes;
-  connection* found = take_in_place(target, wanted, space.size, got.tag, bytes);
-  if (found == nullptr) return nullptr;
-  got.size = bytes.size();
-  scatter(space, bytes);
-  return found;
+  return take_in_place(target, wanted, space.size, got.tag, got.size,
+                       [&](std::size_t /*fits*/) -> const buffer_list& { return space; });
 }
 
 bool take_in_place(receive_operation& receive) {
@@ -147,15 +155,15 @@ bool take_in_place(receive_operation& receive) {
     return false;
   }
   const bool owning = receive.kind == receive_operation::mode::owning;
-  std::span<const std::byte> bytes;
+  const auto space_for = [&](std::size_t size) -> const buffer_list& {
+    if (size > receive.bytes.size) receive.own(size);  // A typed one has some room.
+    return receive.bytes;
+  };
   connection* found =
       take_in_place(receive.target, receive.wanted(),
                     owning ? engine.settings.owned_message_limit_bytes : receive.bytes.size,
-                    receive.arrived_tag, bytes);
+                    receive.arrived_tag, receive.size, space_for);
   if (found == nullptr) return false;
-  if (bytes.size() > receive.bytes.size) receive.own(bytes.size());  // A typed one has some room.
-  scatter(receive.bytes, bytes);
-  receive.size = bytes.size();
   if (receive.target.held->leased == nullptr) receive.source = found->lease();
   return true;
 }
@@ -233,19 +241,22 @@ void put_back(receive_operation& receive) {
 }
 
 // Receives get the oldest first. The rest are inserted youngest first, each near the front.
-void put_back(std::span<waiting_message*> claimed) {
-  std::ranges::sort(claimed, {}, &waiting_message::rank);
-  for (waiting_message*& each : claimed) {
-    inbound& in = each->lane->home.in;
-    each->unclaim();
-    if (each->state == waiting_message::form::withdrawn) {
-      in.discard(*std::exchange(each, nullptr));
-    } else if (in.match(*each)) {
-      each = nullptr;
+void put_back(memory::intrusive_list<mail, mail>& claimed) {
+  const auto message_of = [](mail& asked) -> auto& { return static_cast<waiting_message&>(asked); };
+  claimed.sort([&](mail& one, mail& other) { return message_of(one).rank < message_of(other).rank; });
+  memory::intrusive_list<mail, mail> youngest_first;
+  while (mail* oldest = claimed.pop_front()) {
+    waiting_message& each = message_of(*oldest);
+    inbound& in = each.lane->home.in;
+    each.unclaim();
+    if (each.state == waiting_message::form::withdrawn) {
+      in.discard(each);
+    } else if (!in.match(each)) {
+      youngest_first.push_front(each);
     }
   }
-  for (waiting_message* unmatched : std::views::reverse(claimed)) {
-    if (unmatched != nullptr) unmatched->lane->put_back(*unmatched);
+  while (mail* unmatched = youngest_first.pop_front()) {
+    message_of(*unmatched).lane->put_back(message_of(*unmatched));
   }
 }
 
@@ -263,8 +274,12 @@ void discard(waiting_message& claimed) {
 
 [[gnu::flatten]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
                                   const buffer_list& space, found_message& got,
-                                  std::error_code& error) {
+                                  std::error_code& error) try {
   core& engine = core::of(target);
+  if (engine.inherited()) {
+    error = errc::other_process;
+    return false;
+  }
   engine.enter();
   if (engine.abandoned()) {
     error = asio::error::operation_aborted;
@@ -278,6 +293,8 @@ void discard(waiting_message& claimed) {
   if (found->writer.has_backlog()) found->writer.flush();
   if (target.held->leased == nullptr) got.source = found->lease();
   return true;
+} catch (const std::bad_alloc&) {
+  return false;  // Nothing was taken.
 }
 
 }  // namespace weft::detail

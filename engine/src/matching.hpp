@@ -2,8 +2,6 @@
 // `inbound`.
 #pragma once
 
-#include <span>
-
 #include "mailbox.hpp"
 
 namespace weft::detail {
@@ -12,7 +10,7 @@ namespace weft::detail {
 void put_back(receive_operation& receive);
 
 /// Returns claimed messages to their places, or to the receives that have been waiting for them.
-void put_back(std::span<waiting_message*> claimed);
+void put_back(memory::intrusive_list<mail, mail>& claimed);
 
 /// Throws a claimed message away.
 void discard(waiting_message& claimed);

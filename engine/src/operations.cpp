@@ -8,20 +8,26 @@
 
 #include "core.hpp"
 #include "dialling.hpp"
+#include "sure_post.hpp"
 
 namespace weft {
 namespace detail {
+namespace {
 
-lease_ptr lease_ptr::revive(lease& maybe_ended) noexcept {
-  std::size_t holders = maybe_ended.holders.load(std::memory_order_relaxed);
-  while (holders > 0 && !maybe_ended.holders.compare_exchange_weak(holders, holders + 1)) {
-  }
-  return holders > 0 ? lease_ptr{maybe_ended} : lease_ptr{};
+// Nothing of the engine may be used, but its executor is the child's own.
+[[gnu::noinline]] void fail_in_child(operation& started) noexcept {
+  const asio::any_io_executor& executor = started.target.held->home->executor;
+  if (!executor) return started.discard();
+  started.error = errc::other_process;
+  started.done = true;
+  insist([&] { asio::post(executor, [&started] { started.deliver(); }); });
 }
+
+}  // namespace
 
 void lease_ptr::end(lease& unheld) noexcept {
   const auto home = std::static_pointer_cast<core>(unheld.home);
-  if (!home->post({.what = inbox::kind::end_lease, .unheld = &unheld})) delete &unheld;
+  if (!home->post(unheld, mail::kind::end_lease) && --unheld.terms == 0) unheld.home.reset();
 }
 
 void throw_empty_handle() {
@@ -30,36 +36,42 @@ void throw_empty_handle() {
 
 void owned_bytes::give_back::operator()(void* used) const noexcept {
   if (core::taking_turn == home) return home->blocks.give_back(used, size);
+  if (static_cast<core*>(home)->inherited()) return ::operator delete(used);
   home->blocks.give_back_from_any_thread(used, size);
 }
 
 bool claim::at_hand() const noexcept { return claimed_->state != waiting_message::form::offered; }
 
 void claim::give_up(bool discard) noexcept {
-  core::of(source_).post({.what = discard ? inbox::kind::discard : inbox::kind::put_back,
-                          .claimed = std::exchange(claimed_, nullptr)});
+  core::of(source_).post(*std::exchange(claimed_, nullptr),
+                         discard ? mail::kind::discard : mail::kind::put_back);
 }
 
-bool operation::start() {
+void operation::start() noexcept {
   core& engine = core::of(target);
+  if (engine.inherited()) [[unlikely]] return fail_in_child(*this);
   if (foreign) [[unlikely]] {
     // Another thread may finish the operation, and with it the engine, before `post` returns.
     const handle keeps_the_engine = target;
-    if (!engine.post({.what = inbox::kind::start, .subject = this})) discard();
-    return false;
+    if (!engine.post(*this, mail::kind::start)) discard();
+    return;
   }
   engine.enter();
-  return engine.start(*this);
+  engine.start(*this);
 }
 
-void operation::cancel() {
+void operation::cancel() noexcept {
   core& engine = core::of(target);
-  if (foreign) {
-    engine.post({.what = inbox::kind::cancel, .subject = this});
+  if (foreign || engine.inherited()) {
+    engine.post(*this, mail::kind::cancel);
     return;
   }
   engine.enter();
   engine.cancel(*this);
+}
+
+void operation::on_undelivered() noexcept {
+  if (!core::take_back(*this)) discard();
 }
 
 void operation::expire(void* self) {
@@ -73,6 +85,10 @@ bool send_operation::withdraw() { return target.held->leased->out.withdraw(*this
 
 [[gnu::flatten]] bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
                                std::error_code& error) {
+  if (core::of(target).inherited()) {
+    error = errc::other_process;
+    return false;
+  }
   core::of(target).enter();
   outbound& out = target.held->leased->out;
   error = out.refusal();
@@ -85,7 +101,7 @@ bool may_go_on(const handle& target) noexcept { return core::of(target).lets_han
 
 [[gnu::flatten]] bool send_if_may_go_on(const handle& target, std::uint64_t tag,
                                         const buffer_list& bytes) {
-  return may_go_on(target) && target.held->leased->out.try_send(target.channel, tag, bytes);
+  return may_go_on(target) && target.held->leased->out.send_now(target.channel, tag, bytes);
 }
 
 std::tuple<peer> operation_for_peer::take_results() noexcept {

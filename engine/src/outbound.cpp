@@ -1,6 +1,7 @@
 #include "outbound.hpp"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include <weft/error.hpp>
@@ -44,6 +45,7 @@ class outbound::offered_message final : public outgoing_transfer {
 void outbound::start(send_operation& started) {
   outbound_lane& lane = lanes_.get(started.target.channel, started.target.channel);
   if (started.is_flush) {
+    started.tag = copies_made_;
     lane.unfinished.push_back(started);
     return release_flushes(lane);
   }
@@ -71,10 +73,65 @@ void outbound::start_owed(send_operation& started) {
   refusal_ = refusal;
 }
 
-bool outbound::try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes) {
+bool outbound::send_now(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes) {
   if (refusal_) return false;
   outbound_lane& lane = lanes_.get(channel, channel);
   return lane.unsent.empty() && send_eagerly(lane, tag, bytes) == outcome::sent;
+}
+
+bool outbound::try_send(std::uint16_t channel, std::uint64_t tag,
+                        const buffer_list& bytes) noexcept try {
+  if (refusal_) return false;
+  outbound_lane& lane = lanes_.get(channel, channel);
+  if (!lane.unsent.empty()) return false;
+  const outcome result = send_eagerly(lane, tag, bytes);
+  return result == outcome::sent || (result == outcome::too_large && offer_copy(lane, tag, bytes));
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
+[[gnu::noinline]] bool outbound::offer_copy(outbound_lane& lane, std::uint64_t tag,
+                                            const buffer_list& bytes) {
+  core& engine = home_.engine();
+  const bool fits =
+      copied_bytes_ == 0 || copied_bytes_ + bytes.size <= engine.settings.send_window_bytes;
+  if (bytes.size > peer::try_send_bytes || lane.backed_up || !fits) return false;
+  const auto make_copy = [&]() -> outgoing_transfer& {
+    auto& copy = *new (engine.blocks.take(sizeof(copied_message) + bytes.size)) copied_message{
+        *this, copies_made_++, bytes.size, home_.transfers_out.next_id(), engine.blocks};
+    gather(copy.bytes.data(), bytes);
+    copies_.push_back(copy);
+    copied_bytes_ += bytes.size;
+    home_.count_sent(bytes.size);
+    return copy.moving;
+  };
+  return offer(lane, tag, bytes.size, make_copy) == outcome::sent;
+}
+
+void copied_message::transfer::on_end(std::error_code error) {
+  owner.home.on_copy_ended(owner, error);
+}
+
+void outbound::on_copy_ended(copied_message& ended, std::error_code error) {
+  if (error) failure_ = error;
+  const std::size_t size = ended.bytes.size();
+  copied_bytes_ -= size;
+  ticks_in_vain_ = 0;
+  ended.~copied_message();
+  home_.engine().blocks.give_back(&ended, sizeof(copied_message) + size);
+
+  memory::intrusive_list<operation> waiting;
+  waiting.append(flushes_behind_copies_);
+  while (operation* flush = waiting.pop_front()) {
+    await_acknowledgement(static_cast<send_operation&>(*flush));
+  }
+}
+
+bool outbound::waits_in_vain(bool watched) noexcept {
+  const auto moves = [](const copied_message& each) { return each.moving.accepted(); };
+  const bool in_vain = !watched && !copies_.empty() && copies_.find(moves) == nullptr;
+  ticks_in_vain_ = in_vain ? ticks_in_vain_ + 1 : 0;
+  return ticks_in_vain_ > transport::session::ticks_per_timeout;
 }
 
 bool outbound::withdraw(send_operation& cancelled) {
@@ -146,15 +203,17 @@ outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
   return true;
 }
 
-outbound::outcome outbound::offer(outbound_lane& lane, send_operation& large) {
+template <class Make>
+outbound::outcome outbound::offer(outbound_lane& lane, std::uint64_t tag, std::size_t size,
+                                  Make make_transfer) {
   if (cost_of(0) > lane.credit) return lack_credit(lane, cost_of(0));
   const auto room = writer_.room(frame_bytes<offer_frame>);
   if (room.empty()) return outcome::no_room;
 
-  auto& offered = home_.engine().blocks.make<offered_message>(*this, lane, large);
-  large.transfer = &offered;
-  home_.transfers_out.offer(offered);
-  encode_frame(room.data(), offer_frame{lane.channel, large.bytes.size, large.tag, offered.id});
+  outgoing_transfer* offered = nullptr;
+  if (transport::attempt([&] { offered = &make_transfer(); })) return outcome::no_memory;
+  home_.transfers_out.offer(*offered);
+  encode_frame(room.data(), offer_frame{lane.channel, size, tag, offered->id});
   writer_.advance(frame_bytes<offer_frame>);
   lane.credit -= cost_of(0);
   writer_.end_message();
@@ -173,12 +232,17 @@ outbound::outcome outbound::send_first(outbound_lane& lane) {
   auto& first = static_cast<send_operation&>(*lane.unsent.front());
   outcome result = send_eagerly(lane, first.tag, first.bytes);
   const bool large = result == outcome::too_large;
-  if (large) result = offer(lane, first);
-  if (result != outcome::sent) return result;
+  if (large) {
+    result = offer(lane, first.tag, first.bytes.size, [&]() -> outgoing_transfer& {
+      return *(first.transfer = &home_.engine().blocks.make<offered_message>(*this, lane, first));
+    });
+  }
+  if (result != outcome::sent && result != outcome::no_memory) return result;
   lane.unsent.pop_front();
   --unsent_;
+  if (result == outcome::no_memory) finish(lane, first, transport::no_memory());
   if (!large) finish(lane, first, {});
-  return result;
+  return outcome::sent;
 }
 
 void outbound::revisit(outbound_lane& lane) {
@@ -248,7 +312,7 @@ void outbound::on_tick() {
 
 [[gnu::noinline]] void outbound::finish(outbound_lane& lane, send_operation& ended,
                                         std::error_code error) {
-  if (error && error != errc::closed) failure_ = error;
+  if (error && error != errc::closed && error != transport::no_memory()) failure_ = error;
   memory::unlink<in_lane>(ended);
   home_.engine().complete(ended, error);
   release_flushes(lane);
@@ -256,15 +320,18 @@ void outbound::on_tick() {
 
 [[gnu::noinline]] void outbound::release_flushes(outbound_lane& lane) {
   while (!lane.unfinished.empty() && lane.unfinished.front()->is_flush) {
-    send_operation& flush = *lane.unfinished.pop_front();
-    if (failure_) {
-      home_.engine().complete(flush, failure_);
-      continue;
-    }
-    flush.awaited_packets = packets();
-    flushes_.push_back(flush);
-    home_.schedule();
+    await_acknowledgement(*lane.unfinished.pop_front());
   }
+}
+
+void outbound::await_acknowledgement(send_operation& flush) {
+  if (failure_) return home_.engine().complete(flush, failure_);
+  if (!copies_.empty() && copies_.front()->number < flush.tag) {
+    return flushes_behind_copies_.push_back(flush);
+  }
+  flush.awaited_packets = packets();
+  flushes_.push_back(flush);
+  home_.schedule();
 }
 
 void outbound::on_acknowledged(std::uint64_t packets) {

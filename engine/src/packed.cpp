@@ -1,7 +1,12 @@
+#include <pthread.h>
+
 #include <new>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include <weft/detail/packed.hpp>
+#include <weft/transport/stay_loaded.hpp>
 
 namespace weft::detail {
 namespace {
@@ -10,25 +15,14 @@ class pack_pool;
 
 // This model spares the shared library a call to the dynamic linker for each value.
 [[gnu::tls_model("initial-exec")]] thread_local pack_pool* living_pack_pool = nullptr;
-// An operation can outlive its thread's pool, in an io_context that is static.
-thread_local bool pack_pool_gone = false;
 
-/// One thread's idle pack buffers.
+/// One thread's idle pack buffers. It goes with a key's destructor, because glibc aborts if it has
+/// no memory to note that of a `thread_local`.
 class pack_pool {
  public:
-  pack_pool() noexcept { living_pack_pool = this; }
-  pack_pool(const pack_pool&) = delete;
-  pack_pool& operator=(const pack_pool&) = delete;
-  ~pack_pool() {
-    living_pack_pool = nullptr;
-    pack_pool_gone = true;
-  }
-
+  /// Null if there is no memory for one.
   [[nodiscard]] static pack_pool* of_this_thread() noexcept {
-    if (living_pack_pool != nullptr) return living_pack_pool;
-    if (pack_pool_gone) return nullptr;
-    thread_local pack_pool pool;
-    return &pool;
+    return living_pack_pool != nullptr ? living_pack_pool : make();
   }
 
   /// Null if there is none.
@@ -51,6 +45,18 @@ class pack_pool {
 
  private:
   static constexpr std::size_t limit_bytes = 32 << 20;
+
+  [[gnu::noinline]] static pack_pool* make() noexcept {
+    static const std::optional<pthread_key_t> key = []() -> std::optional<pthread_key_t> {
+      pthread_key_t made{};
+      const auto destroy = [](void* /*pool*/) { delete std::exchange(living_pack_pool, nullptr); };
+      return pthread_key_create(&made, destroy) == 0 ? std::optional{made} : std::nullopt;
+    }();
+    std::unique_ptr<pack_pool> pool{key ? new (std::nothrow) pack_pool : nullptr};
+    if (!key || !pool || pthread_setspecific(*key, pool.get()) != 0) return nullptr;
+    transport::stay_loaded();
+    return living_pack_pool = pool.release();
+  }
 
   static std::size_t footprint(const pack_buffer& idle) noexcept {
     return sizeof idle + idle.bytes_allocated();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <coroutine>
 #include <exception>
 #include <memory>
@@ -14,6 +15,7 @@
 #include "core.hpp"
 #include "pace.hpp"
 #include "patience.hpp"
+#include "sure_post.hpp"
 
 namespace weft::detail {
 
@@ -49,8 +51,8 @@ class progress final : driver, public std::enable_shared_from_this<progress> {
     std::coroutine_handle<> frame;
   };
 
-  void wake() override;
-  void wake_from_any_thread() override;
+  void wake() noexcept override;
+  void wake_from_any_thread() noexcept override;
   void read_clock() override { pace_.read_clock(); }
   bool turn_goes_on() noexcept override {
     pace_.step();
@@ -59,15 +61,19 @@ class progress final : driver, public std::enable_shared_from_this<progress> {
   void look_up(const std::string& host, hosts_found found) override;
 
   routine run();
-  bool take_turn();
-  bool pass();
+  bool take_turn() noexcept;
+  bool pass() noexcept;
+  bool run_handler() noexcept;
   [[nodiscard]] bool may_sleep() const noexcept;
-  std::suspend_always yield();
-  std::suspend_always sleep();
-  void resume();
-  void on_alarm();
+  std::suspend_always yield() noexcept;
+  std::suspend_always sleep() noexcept;
+  void set_alarm();
+  void resume_soon() noexcept;
+  void resume(bool only_if_asleep);
   void shut_down();
+  void leave_to_parent() noexcept;
 
+  service* service_ = nullptr;
   transport::descriptor_set wakers_;
   std::shared_ptr<core> core_;
   pace pace_;
@@ -77,6 +83,12 @@ class progress final : driver, public std::enable_shared_from_this<progress> {
   transport::instant turn_end_;
   patience patience_;
   bool asleep_ = true;
+  std::exception_ptr thrown_;  // By a handler of this turn.
+
+  sure_post next_turn_;
+  sure_post mail_call_;
+  std::atomic<bool> mail_call_posted_ = false;
+  std::shared_ptr<progress> next_inherited_;
 };
 
 }  // namespace weft::detail

@@ -20,7 +20,7 @@ receive_window::~receive_window() {
 }
 
 bool receive_window::open(std::size_t credit) noexcept {
-  if (flight_ > 0) return true;
+  if (is_open()) return true;
   if (!funds_.has_room(base_window_bytes)) return false;
   funds_.reserve(base_window_bytes);
   flight_ = reserved_ = base_window_bytes;

@@ -22,6 +22,7 @@ class receive_window {
 
   /// False if the budget has no room for a channel. The sender starts with `credit`.
   [[nodiscard]] bool open(std::size_t credit = 0) noexcept;
+  [[nodiscard]] bool is_open() const noexcept { return flight_ > 0; }
   /// Nothing more will arrive. From now on only unread messages are held against the budget.
   void close() noexcept;
 

@@ -24,7 +24,7 @@ bool access_operation::withdraw() { return target.held->leased->borrowed.withdra
 void revoke_operation::begin() { core::of(target).lent.revoke(id_, this); }
 
 region_owner::~region_owner() {
-  if (record == nullptr) return;
+  if (record == nullptr || core::of(engine).inherited()) return;
   core& home = core::of(engine);
   const auto lock = home.lock();
   home.enter();
@@ -62,7 +62,7 @@ grant& grant::operator=(grant&& other) noexcept {
 }
 
 grant::~grant() {
-  if (!engine_.held) return;
+  if (!engine_.held || core::of(engine_).inherited()) return;
   core& home = core::of(engine_);
   const auto lock = home.lock();
   home.enter();

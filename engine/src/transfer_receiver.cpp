@@ -4,7 +4,7 @@
 
 namespace weft::detail {
 
-void transfer_receiver::accept(incoming_transfer& offered, memory::registrar* device) {
+void transfer_receiver::accept(incoming_transfer& offered, memory::registrar* device) noexcept {
   if (accepted_.empty()) stalled_ticks_ = 0;
   accepted_.push_back(offered);
 
@@ -15,10 +15,12 @@ void transfer_receiver::accept(incoming_transfer& offered, memory::registrar* de
       // What cannot be registered comes through packets, like the short parts.
       std::error_code error;
       auto opened = device->register_memory(run, memory::access::remote_write, error);
+      const memory::remote_address target = opened.remote;
+      if (opened.handle) {
+        error = transport::attempt([&] { offered.registrations_.push_back(std::move(opened)); });
+      }
       if (error) break;
-      writer_.control(
-          target_frame{offered.id, offset, run.size(), opened.remote.key, opened.remote.address});
-      offered.registrations_.push_back(std::move(opened));
+      writer_.control(target_frame{offered.id, offset, run.size(), target.key, target.address});
     }
     rest.skip(run.size());
     offset += run.size();
@@ -36,16 +38,32 @@ verdict transfer_receiver::on_data(std::uint64_t id, std::span<const std::byte> 
   return verdict::taken;
 }
 
-verdict transfer_receiver::on_placed(const placed_frame& frame) {
+// A remote write has come before the frame. A body is still to come, and until it has, no other
+// frame does: so none can end the transfer while the link has its buffer.
+verdict transfer_receiver::on_placed(const placed_frame& frame, transport::session& carrier,
+                                     bool ends_its_packet) {
   incoming_transfer* moving = accepted_.find(frame.id);
-  if (moving == nullptr || moving->registrations_.empty() || frame.size == 0 ||
-      frame.size > moving->unfilled_.left()) {
+  if (moving == nullptr || frame.size < smallest_target_bytes ||
+      frame.size > moving->unfilled_.run().size()) {
     return verdict::violation;
   }
-  moving->unfilled_.skip(frame.size);
-  direct_end_ |= moving->unfilled_.left() == 0;
-  on_progress(*moving);
+  if (carrier.direct() != transport::direct_way::bodies) {
+    if (moving->registrations_.empty()) return verdict::violation;
+    count_placed(*moving, frame.size);
+    return verdict::taken;
+  }
+  if (!ends_its_packet || !carrier.receive_body(moving->unfilled_.run().first(frame.size))) {
+    return verdict::violation;
+  }
+  awaiting_body_ = moving;
+  body_bytes_ = frame.size;
   return verdict::taken;
+}
+
+void transfer_receiver::count_placed(incoming_transfer& moving, std::size_t bytes) {
+  moving.unfilled_.skip(bytes);
+  direct_end_ |= moving.unfilled_.left() == 0;
+  on_progress(moving);
 }
 
 void transfer_receiver::on_progress(incoming_transfer& moving) {
@@ -54,6 +72,7 @@ void transfer_receiver::on_progress(incoming_transfer& moving) {
 }
 
 void transfer_receiver::end(incoming_transfer& ended, std::error_code error) {
+  if (awaiting_body_ == &ended) awaiting_body_ = nullptr;  // Only with its session.
   accepted_.erase(ended);
   ended.registrations_.clear();
   ended.on_end(error);

@@ -45,10 +45,17 @@ class transfer_receiver {
 
   /// Tells the peer to send. With a `device`, the buffer's long parts are opened to direct writes,
   /// for this transfer alone.
-  void accept(incoming_transfer& offered, memory::registrar* device);
+  void accept(incoming_transfer& offered, memory::registrar* device) noexcept;
 
   [[nodiscard]] verdict on_data(std::uint64_t id, std::span<const std::byte> bytes);
-  [[nodiscard]] verdict on_placed(const placed_frame& frame);
+  [[nodiscard]] verdict on_placed(const placed_frame& frame, transport::session& carrier,
+                                  bool ends_its_packet);
+  /// Counts the body that the last such frame announced, if it has come. Call before the next packet.
+  void take_body(const transport::session& carrier) {
+    if (awaiting_body_ != nullptr && !carrier.awaits_body()) {
+      count_placed(*std::exchange(awaiting_body_, nullptr), body_bytes_);
+    }
+  }
 
   /// Whether a direct write has ended a transfer since the last call.
   [[nodiscard]] bool consume_direct_end() noexcept { return std::exchange(direct_end_, false); }
@@ -61,11 +68,14 @@ class transfer_receiver {
   [[nodiscard]] bool on_tick() noexcept;
 
  private:
+  void count_placed(incoming_transfer& moving, std::size_t bytes);
   void on_progress(incoming_transfer& moving);
   void end(incoming_transfer& ended, std::error_code error);
 
   frame_writer& writer_;
   memory::keyed_queue<incoming_transfer, incoming_transfer, &incoming_transfer::id> accepted_;
+  incoming_transfer* awaiting_body_ = nullptr;
+  std::size_t body_bytes_ = 0;
   unsigned stalled_ticks_ = 0;
   bool direct_end_ = false;
 };

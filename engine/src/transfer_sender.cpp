@@ -110,6 +110,7 @@ std::size_t transfer_sender::place(outgoing_transfer& moving, part bytes,
   }
   encode_frame(room.data(), placed_frame{moving.id, static_cast<std::uint32_t>(bytes.size())});
   writer_.advance(frame_bytes<placed_frame>);
+  if (carrier.direct() == transport::direct_way::bodies) writer_.end_with_body();
   moving.unsent_.skip(bytes.size());
   moving.awaited_packets_ = writer_.packets();
   return bytes.size();

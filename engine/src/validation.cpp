@@ -39,6 +39,7 @@ options validated(options chosen) {
   require_size("max_pool_bytes", chosen.max_pool_bytes, 512 << 10);
   require_size("user_fragments", chosen.user_fragments, 1);
   require_size("owned_message_limit_bytes", chosen.owned_message_limit_bytes, 0);
+  require_size("unpacked_limit_bytes", chosen.unpacked_limit_bytes, 0);
   require_size("idle_regions", chosen.idle_regions, 0);
   require_size("idle_region_bytes", chosen.idle_region_bytes, 0);
 

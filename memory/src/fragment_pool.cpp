@@ -34,7 +34,7 @@ void fragment_pool::release(fragment& used) noexcept {
   assert(used.home == this && in_use_ > 0);
   used.unlink();
   used.peer = nullptr;
-  used.posted = used.acknowledged = used.urgent = false;
+  used.posted = used.acknowledged = used.urgent = used.announces = false;
   used.transmissions = 0;
   used.user_registration.handle.reset();
   if (kind_ != fragment_class::user && std::exchange(used.size, 0) > short_packet_bytes) {

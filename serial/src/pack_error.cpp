@@ -60,6 +60,8 @@ const char* explain(pack_errc error) {
     case pack_errc::over_budget:
       return "unpacking would take more memory than its budget allows; raise the budget, or pack "
              "fewer elements at a time";
+    case pack_errc::no_memory:
+      return "there was no memory to unpack the message into";
   }
   return "unknown pack error";
 }

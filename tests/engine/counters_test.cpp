@@ -61,12 +61,11 @@ TEST_CASE_FIXTURE(two_engines, "the round trip is measured wherever there are pa
   CHECK((a.counters().round_trip > 0ns) == (transport_under_test() != "shm"));
 }
 
-TEST_CASE_FIXTURE(two_engines, "a direct write counts a registration") {
+TEST_CASE_FIXTURE(two_engines, "a remote write counts a registration, and nothing else needs one") {
   const bytes data(4 * mib);
   send(a, 1, data);
   finish(receive(b, 1));
-  if (transport_under_test() == "tcp") CHECK(far->counters().registrations > 0);
-  if (transport_under_test() == "shm") CHECK(far->counters().registrations == 0);
+  CHECK((far->counters().registrations > 0) == is_described_as("with RMA"));
 }
 
 TEST_CASE_FIXTURE(two_engines, "a released allocation counts as idle until it is reused") {

@@ -16,7 +16,7 @@ namespace {
 
 using transport::packet_header;
 
-constexpr transport::link_traits fuzzed_link{1472, false, false, false};
+constexpr transport::link_traits fuzzed_link{.packet_bytes = 1472};
 constexpr std::uint16_t victim_port = 7000;
 
 class victim {

@@ -8,7 +8,7 @@ namespace {
 
 using transport::packet_kind;
 
-constexpr transport::link_traits datagram_traits{1472, false, false, false};
+constexpr transport::link_traits datagram_traits{.packet_bytes = 1472};
 
 packet_kind kind_of(const bytes& packet) {
   return transport::parse_packet(packet, datagram_traits).value().header.kind;

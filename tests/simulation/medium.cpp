@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <stdexcept>
 #include <utility>
 
@@ -13,6 +14,16 @@ namespace weft::test {
 using namespace transport;
 using packet_bytes = std::vector<std::byte>;
 
+namespace {
+
+link_traits traits_of(medium::flavour kind) noexcept {
+  if (kind == medium::flavour::datagram) return {.packet_bytes = 1472};
+  return {largest_packet_bytes, true, true,
+          kind == medium::flavour::stream ? direct_way::bodies : direct_way::remote_writes};
+}
+
+}  // namespace
+
 // One engine's link. All that happens to it is an action in its queue.
 class medium::station final : public link {
  public:
@@ -20,8 +31,7 @@ class medium::station final : public link {
 
   station(medium& air, environment& of_engine)
       : air_{air},
-        traits_{air.kind == flavour::connected ? link_traits{largest_packet_bytes, true, true, true}
-                                               : link_traits{1472, false, false, false}},
+        traits_{traits_of(air.kind)},
         pools_{traits_.packet_bytes, of_engine.settings.pools, *this} {
     air_.stations_.push_back(this);
   }
@@ -35,7 +45,7 @@ class medium::station final : public link {
   std::unique_ptr<path> dial(const address& remote, path_token token) override;
   bool prepare_to_sleep() override { return true; }
 
-  bool poll(link_events& events) override {
+  bool poll(link_events& events) noexcept override {
     polled = air_.now;
     bool any = false;
     for (; next_due() <= air_.now; any = true) queue_.extract(queue_.begin()).mapped()(events);
@@ -43,7 +53,7 @@ class medium::station final : public link {
   }
 
   [[nodiscard]] bool needs_registration(memory::access wanted) const noexcept override {
-    return wanted != memory::access::local;
+    return wanted != memory::access::local && air_.kind == flavour::rdma;
   }
   memory::registration register_memory(std::span<const std::byte> bytes, memory::access /*wanted*/,
                                        std::error_code& /*error*/) override {
@@ -117,7 +127,7 @@ class medium::datagram_path final : public path {
   datagram_path(medium& air, std::shared_ptr<port> from, std::uint16_t to) noexcept
       : air_{air}, from_{std::move(from)}, to_{to} {}
 
-  bool send(memory::fragment& outgoing) override {
+  bool send(memory::fragment& outgoing) noexcept override {
     inject(outgoing.bytes());
     return true;
   }
@@ -146,6 +156,8 @@ struct medium::wire {
   struct end {
     station* home = nullptr;  // Null unless a path is open there.
     path_token token{};
+    wire_end* open = nullptr;
+    std::optional<std::uint64_t> failing_send{};  // Says how much of the next is to leave.
   };
 
   void report_broken(std::size_t side, duration delay, std::error_code why) const {
@@ -160,6 +172,7 @@ struct medium::wire {
     report_broken(side, {}, reset());
     if (tell_other) report_broken(1 - side, *tell_other, reset());
   }
+  static void report_closed(const std::shared_ptr<wire>& on, std::size_t side, duration delay);
   static std::error_code reset() { return std::make_error_code(std::errc::connection_reset); }
 
   std::array<end, 2> ends;
@@ -170,20 +183,24 @@ class medium::wire_end final : public path {
  public:
   wire_end(std::shared_ptr<wire> of, std::size_t side, station& home, path_token token)
       : wire_{std::move(of)}, side_{side}, home_{home} {
-    wire_->ends.at(side_) = {&home, token};
+    wire_->ends.at(side_) = {&home, token, this};
   }
   wire_end(const wire_end&) = delete;
   wire_end& operator=(const wire_end&) = delete;
 
   ~wire_end() override {
     wire_->ends.at(side_).home = nullptr;
-    if (!wire_->severed) wire_->report_broken(1 - side_, latency(), wire::reset());
+    if (!wire_->severed) wire::report_closed(wire_, 1 - side_, latency());
   }
 
-  bool send(memory::fragment& outgoing) override {
-    const bool direct = outgoing.kind == memory::fragment_class::user;
-    carry({outgoing.bytes().begin(), outgoing.bytes().end()},
-          direct ? std::optional{outgoing.target} : std::nullopt);
+  bool send(memory::fragment& outgoing) noexcept override {
+    const bool user = outgoing.kind == memory::fragment_class::user;
+    const bool body = user && is_stream();
+    packet_bytes bytes{outgoing.bytes().begin(), outgoing.bytes().end()};
+    if (body) bytes.insert(bytes.end(), outgoing.end_mark.begin(), outgoing.end_mark.end());
+    if (survives(bytes)) {
+      carry(std::move(bytes), user && !body ? std::optional{outgoing.target} : std::nullopt);
+    }
     outgoing.posted = true;
     // Long enough that an acknowledgement sometimes comes first.
     const duration busy = outgoing.size % 3 == 0 ? 3 * latency() : duration{};
@@ -199,7 +216,55 @@ class medium::wire_end final : public path {
   }
   void sever() noexcept override { wire_->cut(side_, 20 * latency()); }
 
+  void hold(bool held) noexcept override {
+    held_ = held && is_stream();
+    look_soon();
+  }
+  void receive_body(std::span<std::byte> space, const body_mark& mark) noexcept override {
+    body_ = {space, mark};
+    look_soon();
+  }
+
+  /// Whether a break has to wait behind what has arrived.
+  [[nodiscard]] bool has_unread() const noexcept { return !arrived_.empty(); }
+
  private:
+  [[nodiscard]] bool is_stream() const noexcept { return home_.air().kind == flavour::stream; }
+
+  // False if nothing of it leaves, or it is swallowed by the last, which was cut short.
+  bool survives(packet_bytes& bytes) {
+    const auto failure = std::exchange(wire_->ends.at(side_).failing_send, std::nullopt);
+    if (std::exchange(swallows_next_, false)) return false;
+    if (!failure) return true;
+    ++home_.air().failed_sends;
+    wire_->report_broken(side_, 40 * latency(), std::make_error_code(std::errc::no_buffer_space));
+    if (*failure % 2 == 0) return false;
+    const std::size_t missing = 1 + (*failure / 4 % (*failure % 4 == 1 ? bytes.size() : 16));
+    for (std::byte& each : std::span{bytes}.last(missing)) each = ~each;
+    swallows_next_ = *failure % 3 == 0;
+    return true;
+  }
+
+  void look_soon() {
+    home_.later({}, [on = wire_, side = side_](link_events& events) {
+      if (on->ends.at(side).home != nullptr) on->ends.at(side).open->take_next(events);
+    });
+  }
+
+  void take_next(link_events& events) {
+    if (arrived_.empty() || (held_ && !body_)) return;
+    const packet_bytes next = std::move(arrived_.front());
+    arrived_.pop_front();
+    look_soon();
+    if (!body_) return home_.receive(next, nullptr, events);
+    const auto [space, mark] = *std::exchange(body_, std::nullopt);
+    std::copy_n(next.data(), std::min(next.size(), space.size()), space.data());
+    const bool whole = next.size() == space.size() + mark.size() &&
+                       std::ranges::equal(std::span{next}.last(mark.size()), mark);
+    const path_token token = wire_->ends.at(side_).token;
+    whole ? events.on_body(token) : events.on_broken(token, errc::packet_lost);
+  }
+
   [[nodiscard]] duration latency() const noexcept { return home_.air().latency; }
 
   void carry(packet_bytes bytes, std::optional<memory::remote_address> target) {
@@ -209,14 +274,32 @@ class medium::wire_end final : public path {
     other->later(latency(), [on = wire_, side = 1 - side_, other, target,
                              bytes = std::move(bytes)](link_events& events) {
       if (on->severed || on->ends.at(side).home == nullptr) return;
-      target ? other->write(*target, bytes) : other->receive(bytes, nullptr, events);
+      if (target) return other->write(*target, bytes);
+      on->ends.at(side).open->arrived_.push_back(bytes);
+      on->ends.at(side).open->take_next(events);
     });
   }
 
   std::shared_ptr<wire> wire_;
   std::size_t side_;
   station& home_;
+  std::deque<packet_bytes> arrived_;
+  std::optional<std::pair<std::span<std::byte>, body_mark>> body_;
+  bool held_ = false;
+  bool swallows_next_ = false;
 };
+
+// A close comes behind the last packets, as it does in a socket.
+void medium::wire::report_closed(const std::shared_ptr<wire>& on, std::size_t side, duration delay) {
+  station* home = on->ends.at(side).home;
+  if (home == nullptr) return;
+  home->later(delay, [on, side, home](link_events& events) {
+    const end& at = on->ends.at(side);
+    if (at.home == nullptr) return;
+    if (at.open->has_unread()) return report_closed(on, side, home->air().latency);
+    events.on_broken(at.token, reset());
+  });
+}
 
 std::shared_ptr<port> medium::station::listen(const address& local) {
   return std::make_shared<endpoint>(*this, local);
@@ -267,6 +350,12 @@ void medium::cut(std::uint64_t choice, bool tell_both) {
   if (wires_.empty()) return;
   wires_[choice / 2 % wires_.size()].lock()->cut(
       choice % 2, tell_both ? std::optional{20 * latency} : std::nullopt);
+}
+
+void medium::fail_send(std::uint64_t choice) {
+  std::erase_if(wires_, [](const auto& each) { return each.expired(); });
+  if (wires_.empty() || kind != flavour::stream) return;
+  wires_[choice / 2 % wires_.size()].lock()->ends.at(choice % 2).failing_send = choice >> 8U;
 }
 
 void medium::deliver(std::uint16_t port, packet_bytes packet) {

@@ -17,7 +17,8 @@ namespace weft::test {
 class medium {
  public:
   enum class flavour : std::uint8_t {
-    connected,  ///< As TCP: lossless connections that take direct writes.
+    stream,     ///< As TCP: lossless connections that take bodies.
+    rdma,       ///< As verbs: lossless connections that take remote writes.
     datagram,   ///< As UDP.
   };
 
@@ -30,6 +31,9 @@ class medium {
 
   /// Breaks the connection that `choice` picks, if there is any. What is on its way is lost.
   void cut(std::uint64_t choice, bool tell_both);
+  /// Has the next send on the stream that `choice` picks fail as in libfabric's TCP provider. Only
+  /// some of it leaves, what follows takes the place of the rest, and its sender hears of it late.
+  void fail_send(std::uint64_t choice);
   /// Delivers a datagram to `port`, as if from nowhere.
   void deliver(std::uint16_t port, std::vector<std::byte> packet);
 
@@ -38,6 +42,7 @@ class medium {
   transport::duration latency = std::chrono::microseconds{5};
   /// Sees, and may change, each datagram on its way to a port. False drops it.
   std::function<bool(std::uint16_t port, std::vector<std::byte>& packet)> filter;
+  std::uint64_t failed_sends = 0;
 
  private:
   class station;

@@ -32,7 +32,11 @@ void party::send_one() {
   const auto data = std::make_shared<bytes>(pattern(record.size, tag));
   const peer to = handle.channel(stream / 2);
 
-  if (on_.one_in(4) && to.try_send(tag, asio::buffer(*data), record.result)) return;
+  if (on_.one_in(4) && to.try_send(tag, asio::buffer(*data), record.result)) {
+    record.copied = record.size > peer::eager_bytes;
+    on_.reached.copied_sends += record.size > detail::largest_eager_bytes ? 1U : 0U;
+    return;
+  }
   record.result = std::make_error_code(std::errc::operation_in_progress);
   const std::size_t cut = on_.one_in(3) ? on_.below(record.size + 1) : 0;
   const std::array<asio::const_buffer, 2> parts{asio::buffer(*data, cut),
@@ -132,12 +136,13 @@ void party::check(bool connection_lost) const {
   bool one_met_a_close = false;
   for (std::size_t stream = 0; stream < streams; ++stream) {
     for (const sent_message& each : sent_.at(stream)) {
-      one_met_a_close |= each.result == asio::error::eof;
       const bool arrived = each.delivered || each.discarded;
+      const bool copy_met_a_close = each.copied && !arrived && close_result_;
+      one_met_a_close |= each.result == asio::error::eof || copy_met_a_close;
       require(home.frozen || !(each.delivered && each.result == cancelled),
               "an aborted send was delivered");
       if (connection_lost) continue;
-      require(each.result || arrived, "a message was lost");
+      require(each.result || arrived || copy_met_a_close, "a message was lost");
       require(!each.result || !each.delivered, "a failed send was delivered");
       require(!each.result || each.result == cancelled || each.result == errc::closed ||
                   each.result == asio::error::eof,

@@ -60,6 +60,7 @@ class party {
   struct sent_message {
     std::size_t size = 0;
     std::error_code result;
+    bool copied = false;  // Then only the close tells that the peer closed first.
     bool delivered = false;
     bool discarded = false;
   };

@@ -34,10 +34,15 @@ options random_options(stage& on, bool connected) {
   return chosen;
 }
 
+medium::flavour flavour_of(std::uint64_t seed) noexcept {
+  if (seed % 2 == 1) return medium::flavour::datagram;
+  return seed % 8 == 0 ? medium::flavour::rdma : medium::flavour::stream;
+}
+
 class scenario {
  public:
   scenario(std::uint64_t seed, coverage& reached)
-      : sim_{seed % 2 == 0 ? medium::flavour::connected : medium::flavour::datagram},
+      : sim_{flavour_of(seed)},
         on_{sim_, reached, std::mt19937_64{seed}} {
     sim_.seed = seed << 8U;
   }
@@ -54,7 +59,7 @@ class scenario {
 
  private:
   void connect() {
-    const bool connected = sim_.air.kind == medium::flavour::connected;
+    const bool connected = sim_.air.kind != medium::flavour::datagram;
     for (auto left = 2 + on_.below(2); left > 0; --left) {
       nodes_.push_back(&sim_.add(random_options(on_, connected)));
     }
@@ -101,6 +106,9 @@ class scenario {
       sim_.after(sometime(),
                  [this, cuts, choice = on_.random()] { sim_.air.cut(choice, cuts > 1); });
     }
+    for (auto failures = on_.below(4); failures > 0; --failures) {
+      sim_.after(sometime(), [this, choice = on_.random()] { sim_.air.fail_send(choice); });
+    }
     if (on_.one_in(12)) sim_.after(sometime(), [this] { nodes_.back()->frozen = true; });
   }
 
@@ -130,6 +138,7 @@ class scenario {
     for (const party& each : parties_) {
       each.check(each.home.frozen || each.other->home.frozen);
     }
+    on_.reached.failed_sends += sim_.air.failed_sends;
     for (const node* each : nodes_) {
       const engine_counters counted = each->core().counters();
       require(counted.peers == 0, "a peer outlived its close");

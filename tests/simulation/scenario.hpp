@@ -19,6 +19,8 @@ struct coverage {
   std::uint64_t resumes = 0;
   std::uint64_t damaged_packets = 0;
   std::uint64_t credit_stalls = 0;
+  std::uint64_t failed_sends = 0;
+  std::uint64_t copied_sends = 0;
 
   friend bool operator==(const coverage&, const coverage&) = default;
 };

@@ -14,7 +14,7 @@ node::node(medium& air, const options& chosen, std::uint64_t seed)
             return std::make_unique<transport::packet_network>(shared, air.open_link(shared));
           },
           static_cast<driver&>(*this))},
-      lease_{core_->make_lease(nullptr)} {}
+      lease_{core_->lease()} {}
 
 node::~node() {
   core_->shut_down();
@@ -23,8 +23,7 @@ node::~node() {
 
 listener node::listen(std::uint16_t port) {
   core_->enter();
-  const auto opened = core_->listen({"udp", "127.0.0.1", port});
-  return {{lease_}, opened, opened->bound().to_string()};
+  return core_->listen({"udp", "127.0.0.1", port});
 }
 
 pending node::connect(const std::string& address) {

@@ -38,10 +38,10 @@ class node final : detail::driver {
   bool frozen = false;  ///< As a stopped process, or one whose host has vanished.
 
  private:
-  void wake() override { read_clock(); }
-  void wake_from_any_thread() override {}
+  void wake() noexcept override { read_clock(); }
+  void wake_from_any_thread() noexcept override {}
   void read_clock() override { core_->shared.timers.set_now(air_.now); }
-  void look_up(const std::string& /*host*/, hosts_found found) override { found({}); }
+  void look_up(const std::string& /*host*/, hosts_found found) override { found({}, {}); }
 
   medium& air_;
   std::shared_ptr<detail::core> core_;

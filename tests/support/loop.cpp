@@ -16,13 +16,15 @@ std::string transport_under_test() {
   return chosen != nullptr ? chosen : "tcp";
 }
 
-bool has_connections() {
+bool is_described_as(std::string_view words) {
   const std::string scheme = transport_under_test();
-  if (!scheme.starts_with("ofi+")) return scheme == "tcp";
-  return std::ranges::any_of(info().transports, [&](const transport_info& each) {
-    return each.scheme == scheme && each.detail.find("FI_EP_MSG") != std::string::npos;
-  });
+  return scheme.starts_with("ofi+") &&
+         std::ranges::any_of(info().transports, [&](const transport_info& each) {
+           return each.scheme == scheme && each.detail.find(words) != std::string::npos;
+         });
 }
+
+bool has_connections() { return transport_under_test() == "tcp" || is_described_as("FI_EP_MSG"); }
 
 bool tells_of_refusal() {
   const std::string scheme = transport_under_test();

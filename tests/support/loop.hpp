@@ -14,6 +14,8 @@ namespace weft::test {
 
 /// The scheme in WEFT_TEST_TRANSPORT, or else tcp.
 [[nodiscard]] std::string transport_under_test();
+/// Whether it is an ofi+ provider of which `weft::info` says `words`.
+[[nodiscard]] bool is_described_as(std::string_view words);
 /// Whether its peers each have a connection, which can be refused or reset. An ofi+ provider has
 /// if it is used on FI_EP_MSG.
 [[nodiscard]] bool has_connections();

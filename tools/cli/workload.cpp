@@ -142,14 +142,14 @@ asio::awaitable<void> worker::send_stream(std::uint64_t rounds) {
   for (std::uint64_t round = 0; round < rounds; ++round) {
     stamp_window();
     for (std::size_t index = 0; index < slots_; ++index) {
-      if (hurried) index = try_sending(index);
-      if (index == slots_) break;
       if (hurried && size_ > peer::eager_bytes) {
         co_await all_at_once(index, slots_, [this](std::size_t each, auto handler) {
           other_.async_send(data_tag, slot(out_, each), std::move(handler));
         });
         break;
       }
+      if (hurried) index = try_sending(index);
+      if (index == slots_) break;
       co_await other_.async_send(data_tag, slot(out_, index), use_awaitable);
     }
   }

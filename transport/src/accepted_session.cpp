@@ -19,9 +19,10 @@ accepted_session::accepted_session(switchboard& board, directory& resumable,
 
 accepted_session::~accepted_session() { end(errc::closed); }
 
-bool accepted_session::resumed_by(const transcript& said) const noexcept {
-  return said.hello.identity == hello_.identity && said.hello.attempt > hello_.attempt &&
-         said.address_secret == port_->secret;
+bool accepted_session::resumed_by(const answerer& proven) const noexcept {
+  const introduction& hello = proven.said().hello;
+  return hello.identity == hello_.identity && hello.attempt > hello_.attempt &&
+         proven.arrived_at()->secret == port_->secret;
 }
 
 void accepted_session::welcome(answerer& proven, const agreement& terms) {
@@ -32,7 +33,7 @@ void accepted_session::welcome(answerer& proven, const agreement& terms) {
 
   std::unique_ptr<line> opened = proven.take_line();
   welcome_header_ = opened->header(packet_kind::welcome, expected());
-  welcome_signature_ = proven.said().sign(shared().settings.secret, welcome_header_);
+  welcome_signature_ = proven.said().sign(welcome_header_);
   opened->inject(welcome_header_, welcome_signature_);
   attach(std::move(opened), terms);
 }

@@ -18,8 +18,8 @@ class accepted_session final : public packet_session {
   accepted_session(switchboard& board, directory& resumable, const introduction& hello);
   ~accepted_session() override;
 
-  /// Whether `hello` is from the same dialler, and newer than any that was welcomed.
-  [[nodiscard]] bool resumed_by(const transcript& said) const noexcept;
+  /// Whether its hello is from the same dialler, and newer than any that was welcomed.
+  [[nodiscard]] bool resumed_by(const answerer& proven) const noexcept;
 
   /// Ends the handshake and takes over its path, in place of any other.
   void welcome(answerer& proven, const agreement& terms);

@@ -16,10 +16,10 @@ answerer::answerer(switchboard& board, std::shared_ptr<port> at, path_token toke
       owner_{waiting},
       port_{std::move(at)},
       line_{std::make_unique<line>(board, token, std::move(way), static_cast<route&>(*this))},
+      said_{board.shared.settings, port_->secret},
       ticks_left_{ticks_per_handshake + 1} {
-  said_.address_secret = port_->secret;
   said_.challenge.identity = board.shared.identity;
-  said_.challenge.faulty = board.shared.injected.need_repair() ? 1 : 0;
+  said_.challenge.features = board.features();
   board.shared.random.fill(said_.challenge.fresh);
   tick();
 }
@@ -77,11 +77,11 @@ void answerer::on_hello(const packet& parsed) {
 }
 
 void answerer::on_proof(const packet& parsed, instant challenged_at) {
-  if (!said_.verify(board_.shared.settings.secret, parsed)) return refuse(refusal_reason::secret);
+  if (!said_.verify(parsed)) return refuse(refusal_reason::secret);
   auto rest = parsed.body.subspan(sizeof(signature));
   const std::size_t chosen = serial::take<std::uint32_t>(rest).value_or(0);
   if (chosen < smallest_packet_bytes || chosen > line_->packet_limit()) return drop_stray();
-  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected, said_.faulty(),
+  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected, said_.hello.features,
                            board_.shared.timers.now() - challenged_at});
 }
 

@@ -26,11 +26,16 @@ std::string_view name_of(fi_ep_type type) noexcept {
   return type == FI_EP_MSG ? "FI_EP_MSG" : "FI_EP_RDM";
 }
 
+std::string_view name_of(direct_way way) noexcept {
+  if (way == direct_way::none) return "through packets";
+  return way == direct_way::bodies ? "into posted buffers" : "with RMA";
+}
+
 std::string description_of(const fi_info& provider) {
   const std::string_view broken = fabric::broken_promises(provider);
   return fmt::format("{} on {}, {}, {}{}{}", provider.fabric_attr->prov_name,
                      name_of(provider.ep_attr->type),
-                     fabric::traits_of(provider).direct ? "with RMA" : "through packets",
+                     name_of(fabric::traits_of(provider).direct),
                      fabric::speaks_ip(provider) ? "at host:port" : "at a name of its own",
                      broken.empty() ? "" : "; ", broken);
 }

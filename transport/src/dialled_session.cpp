@@ -72,11 +72,7 @@ void dialled_session::on_path_lost() { shared().timers.expire_within(redial_time
 
 void dialled_session::redial() {
   ++request_.attempt;
-  try {
-    dial();
-  } catch (const std::system_error& failure) {
-    on_dial_failed(failure.code());
-  }
+  if (const std::error_code error = attempt([this] { dial(); })) on_dial_failed(error);
 }
 
 void dialled_session::on_end() noexcept {

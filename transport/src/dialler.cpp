@@ -19,11 +19,9 @@ constexpr std::size_t packet_bytes_of_any_ipv6_path = 1200;
 }  // namespace
 
 dialler::dialler(switchboard& board, const address& remote, const request& wanted, owner& waiting)
-    : board_{board}, owner_{waiting}, request_{wanted} {
+    : board_{board}, owner_{waiting}, request_{wanted}, said_{board.shared.settings, remote.secret} {
   random_source& random = board.shared.random;
-  said_.hello = {board.shared.identity, wanted.session, wanted.attempt};
-  said_.hello.faulty = board.shared.injected.need_repair() ? 1 : 0;
-  said_.address_secret = remote.secret;
+  said_.hello = {board.shared.identity, wanted.session, wanted.attempt, board.features()};
   random.fill(said_.hello.fresh);
   const path_token token{random.next()};
   line_ = std::make_unique<line>(board, token, board.wire->dial(remote, token),
@@ -65,12 +63,12 @@ void dialler::on_challenge(const packet& parsed) {
 }
 
 void dialler::on_welcome(const packet& parsed) {
-  if (!said_.verify(board_.shared.settings.secret, parsed)) {
+  if (!said_.verify(parsed)) {
     return owner_.on_dial_failed(errc::authentication_failed);
   }
   time_answer();
   const agreement terms{said_.challenge.identity, packet_bytes_.value_or(0), parsed.header.expected,
-                        said_.faulty(), quickest_answer_};
+                        said_.challenge.features, quickest_answer_};
   owner_.on_welcomed(std::move(line_), terms);
 }
 
@@ -102,7 +100,7 @@ void dialler::send_hello() {
 
 void dialler::send_proof() {
   const auto header = line_->header(packet_kind::proof, request_.expected);
-  const signature proof = said_.sign(board_.shared.settings.secret, header);
+  const signature proof = said_.sign(header);
   line_->inject(header, serial::encoded(proof, packet_bytes_.value_or(0)));
 }
 

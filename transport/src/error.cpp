@@ -78,6 +78,19 @@ const char* describe(errc error) {
     case errc::locked_memory_limit:
       return "the memory cannot be registered, most likely because of the locked-memory limit; "
              "raise it with `ulimit -l`";
+    case errc::out_of_memory:
+      return "one side ran out of memory, and gave up the connection; raise its limit, or lower "
+             "its receive_budget_bytes";
+    case errc::bad_buffer:
+      return "the kernel could not read or write a buffer, so the connection was given up; the "
+             "memory is unmapped or protected, or is a mapped file that has been truncated";
+    case errc::packet_lost:
+      return "a packet was lost or cut short on a connection that should lose none";
+    case errc::never_received:
+      return "the peer did not receive a message that try_send had taken, within the peer timeout "
+             "after its last handle was dropped";
+    case errc::other_process:
+      return "the engine belongs to the process that forked this one; make a new one here";
   }
   return "unknown weft error";
 }

@@ -14,7 +14,7 @@ bool faulty_path::happens(double chance) noexcept {
   return chance > 0 && static_cast<double>(source_.random.next() >> 11U) * 0x1p-53 < chance;
 }
 
-bool faulty_path::send(memory::fragment& outgoing) {
+bool faulty_path::send(memory::fragment& outgoing) noexcept {
   if (happens(source_.shared.injected.reset)) sever();
   const bool packet = outgoing.kind != memory::fragment_class::user;
   return (packet && intercept(outgoing.bytes())) || sound_->send(outgoing);
@@ -25,7 +25,7 @@ void faulty_path::inject(std::span<const std::byte> packet) noexcept {
 }
 
 // False if the packet is to go on its way as it is.
-bool faulty_path::intercept(std::span<const std::byte> packet) {
+bool faulty_path::intercept(std::span<const std::byte> packet) noexcept {
   const faults& wanted = source_.shared.injected;
   timer_queue& timers = source_.shared.timers;
   const instant now = timers.now();
@@ -47,12 +47,14 @@ bool faulty_path::intercept(std::span<const std::byte> packet) {
   const bool duplicated = happens(wanted.duplication);
   if (due == now && !corrupted && !duplicated) return false;
 
-  auto& copy = held_.emplace(due, std::vector(packet.begin(), packet.end()))->second;
-  if (duplicated) held_.emplace(due, copy);
-  if (corrupted) {
+  // With no memory to hold it back in, it is lost.
+  static_cast<void>(attempt([&] {
+    auto& copy = held_.emplace(due, std::vector(packet.begin(), packet.end()))->second;
+    if (duplicated) held_.emplace(due, copy);
+    if (!corrupted) return;
     const std::uint64_t bit = source_.random.next() % (copy.size() * 8);
     copy[bit / 8] ^= std::byte{1} << (bit % 8);
-  }
+  }));
   release_due();
   return true;
 }

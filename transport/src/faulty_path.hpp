@@ -27,9 +27,13 @@ class faulty_path final : public path {
   faulty_path(std::unique_ptr<path> sound, fault_source& source, bool lossless) noexcept
       : sound_{std::move(sound)}, source_{source}, spares_injected_{lossless} {}
 
-  bool send(memory::fragment& outgoing) override;
+  bool send(memory::fragment& outgoing) noexcept override;
   void inject(std::span<const std::byte> packet) noexcept override;
   void flush() noexcept override { sound_->flush(); }
+  void hold(bool held) noexcept override { sound_->hold(held); }
+  void receive_body(std::span<std::byte> space, const body_mark& mark) noexcept override {
+    sound_->receive_body(space, mark);
+  }
   void sever() noexcept override { sound_->sever(); }
   [[nodiscard]] std::size_t packet_limit() const noexcept override {
     return sound_->packet_limit();
@@ -38,7 +42,7 @@ class faulty_path final : public path {
 
  private:
   bool happens(double chance) noexcept;
-  bool intercept(std::span<const std::byte> packet);
+  bool intercept(std::span<const std::byte> packet) noexcept;
   void release_due();
 
   std::unique_ptr<path> sound_;

@@ -34,9 +34,10 @@ class fragment_supply {
   void give_back(memory::fragment& used) noexcept;
 
   [[nodiscard]] bool has_reserved() const noexcept { return !reserved_.empty(); }
-  /// Whether it is in line for a max fragment, with none of its own on the way back.
+  /// Whether it is in line for a fragment, with none of its own on the way back.
   [[nodiscard]] bool empty_handed() const noexcept {
-    return max_line_.linked() && max_line_.held == 0;
+    return (max_line_.linked() && max_line_.held == 0) ||
+           (user_line_.linked() && user_line_.held == 0);
   }
   /// The line has not moved, so stalled peers must hold the pool. Until it serves this peer again,
   /// one request at a time is met from beyond its cap.

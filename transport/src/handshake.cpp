@@ -33,6 +33,8 @@ std::error_code error_for(refusal_reason reason) noexcept {
       return errc::other_user;
     case refusal_reason::no_shared_memory:
       return errc::shared_memory_exhausted;
+    case refusal_reason::no_memory:
+      return errc::out_of_memory;
     default:
       return errc::protocol_violation;
   }
@@ -50,20 +52,19 @@ duration handshake_tick(const settings& chosen) noexcept {
   return std::min<duration>(chosen.peer_timeout, std::chrono::seconds{5}) / ticks_per_handshake;
 }
 
-signature transcript::sign(std::string_view secret, const packet_header& header) const noexcept {
+signature transcript::sign(const packet_header& header) const noexcept {
   static_assert(sizeof(signature) == crypto_auth_hmacsha256_BYTES);
   const auto said = serial::encoded(header.kind, header.token, header.expected, hello, challenge);
   crypto_auth_hmacsha256_state state;
-  const std::string key = std::string{secret} + address_secret;
-  crypto_auth_hmacsha256_init(&state, as_uchars(key.data()), key.size());
+  crypto_auth_hmacsha256_init(&state, as_uchars(key_.data()), key_.size());
   crypto_auth_hmacsha256_update(&state, as_uchars(said.data()), said.size());
   signature result{};
   crypto_auth_hmacsha256_final(&state, as_uchars(result.data()));
   return result;
 }
 
-bool transcript::verify(std::string_view secret, const packet& signed_packet) const noexcept {
-  const signature right = sign(secret, signed_packet.header);
+bool transcript::verify(const packet& signed_packet) const noexcept {
+  const signature right = sign(signed_packet.header);
   return signed_packet.body.size() >= right.size() &&
          sodium_memcmp(signed_packet.body.data(), right.data(), right.size()) == 0;
 }

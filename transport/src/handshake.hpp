@@ -10,7 +10,6 @@
 #include <array>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <system_error>
 #include <tuple>
 
@@ -33,17 +32,32 @@ struct greeting_prefix {
       std::tuple{&greeting_prefix::magic, &greeting_prefix::version, &greeting_prefix::reply_to};
 };
 
-/// How a hello, after its prefix, and a challenge begin.
+/// The bits of `introduction::features`. Those that an engine does not know mean nothing to it.
+namespace feature {
+
+inline constexpr std::uint64_t needs_repair = 1;  ///< The sender injects faults.
+inline constexpr std::uint64_t remote_writes = 2;
+inline constexpr std::uint64_t bodies = 4;
+
+[[nodiscard]] constexpr std::uint64_t of(direct_way way) noexcept {
+  if (way == direct_way::none) return 0;
+  return way == direct_way::bodies ? bodies : remote_writes;
+}
+
+}  // namespace feature
+
+/// How a hello, after its prefix, and a challenge begin. In each of the four packets, whatever
+/// follows the fields that an engine knows is skipped.
 struct introduction {
   std::uint64_t identity = 0;  ///< Of the sender's life.
   std::uint64_t session = 0;   ///< Drawn by the dialler, and the same on every path of a session.
   std::uint32_t attempt = 0;   ///< Zero opens the session. Each try at resuming it counts up.
-  std::uint8_t faulty = 0;     ///< Not zero if the sender injects faults that need repair.
+  std::uint64_t features = 0;
   nonce fresh{};
 
   static constexpr auto fields =
       std::tuple{&introduction::identity, &introduction::session, &introduction::attempt,
-                 &introduction::faulty, &introduction::fresh};
+                 &introduction::features, &introduction::fresh};
 };
 
 /// How a proof and a welcome begin.
@@ -58,6 +72,7 @@ enum class refusal_reason : std::uint8_t {
   malformed = 6,
   other_user = 7,
   no_shared_memory = 8,
+  no_memory = 9,
 };
 
 [[nodiscard]] std::error_code error_for(refusal_reason reason) noexcept;
@@ -72,16 +87,21 @@ inline constexpr unsigned ticks_per_handshake = 16;
 [[nodiscard]] duration handshake_tick(const settings& chosen) noexcept;
 
 /// All that one handshake has said. Both nonces are in it, so a recorded proof fits no other.
-struct transcript {
-  /// Signs the transcript and the header of the packet that will carry the signature.
-  [[nodiscard]] signature sign(std::string_view secret, const packet_header& header) const noexcept;
-  [[nodiscard]] bool verify(std::string_view secret, const packet& signed_packet) const noexcept;
+class transcript {
+ public:
+  /// The key of every signature is the engine's secret, followed by that of the address.
+  transcript(const settings& chosen, const std::string& address_secret)
+      : key_{chosen.secret + address_secret} {}
 
-  [[nodiscard]] bool faulty() const noexcept { return hello.faulty != 0 || challenge.faulty != 0; }
+  /// Signs the transcript and the header of the packet that will carry the signature.
+  [[nodiscard]] signature sign(const packet_header& header) const noexcept;
+  [[nodiscard]] bool verify(const packet& signed_packet) const noexcept;
 
   introduction hello;
   introduction challenge;
-  std::string address_secret{};  ///< Never said. It is part of the key of every signature.
+
+ private:
+  std::string key_;
 };
 
 /// A path that is ready for frames.
@@ -89,7 +109,7 @@ struct agreement {
   std::uint64_t identity;  ///< The peer's.
   std::size_t packet_bytes;
   std::uint32_t expected;  ///< The first of our packets that the peer lacks.
-  bool faulty;             ///< The link is not to be trusted, whatever it promises.
+  std::uint64_t features;  ///< The peer's.
   duration round_trip;     ///< No shorter than the path's.
 };
 

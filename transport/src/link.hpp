@@ -11,6 +11,7 @@
 
 #include <weft/memory/fragment_pool.hpp>
 #include <weft/transport/address.hpp>
+#include <weft/transport/direct_way.hpp>
 
 namespace weft::transport {
 
@@ -22,14 +23,18 @@ enum class path_token : std::uint64_t {};
   return path_token{static_cast<std::uint64_t>(end) ^ 1U};
 }
 
+using body_mark = decltype(memory::fragment::end_mark);
+
 /// Where to answer a hello, on a link that cannot tell where a packet came from.
 using return_address = std::array<std::byte, 56>;
 
 struct link_traits {
   std::size_t packet_bytes = 0;
-  bool lossless = false;  ///< Until a path breaks, its packets all arrive, once and in order.
-  bool intact = false;    ///< No packet arrives damaged.
-  bool direct = false;    ///< It takes user fragments, and orders them with its packets.
+  /// Until a path breaks, its packets all arrive, once and in order. After a send that failed,
+  /// later ones may arrive before the break does.
+  bool lossless = false;
+  bool intact = false;  ///< No packet arrives damaged, but by such a send.
+  direct_way direct = direct_way::none;
   std::size_t burst_packets = 16;  ///< As many as it sends in a part of one turn of the loop.
 };
 
@@ -40,14 +45,22 @@ class path {
   virtual ~path() = default;
 
   /// Starts sending a packet, or the bytes of a user fragment. While the link needs the fragment
-  /// it sets `posted`; on clearing that it tells the fragment's peer. False if there is no room.
-  [[nodiscard]] virtual bool send(memory::fragment& outgoing) = 0;
+  /// it sets `posted`; on clearing that it tells the fragment's peer. False if there is no room,
+  /// or the path is about to be reported broken.
+  [[nodiscard]] virtual bool send(memory::fragment& outgoing) noexcept = 0;
 
   /// Until this, the link may hold back what `send` has taken, to send more of it at once.
   virtual void flush() noexcept {}
 
   /// Sends a copy of a packet, if there is room.
   virtual void inject(std::span<const std::byte> packet) noexcept = 0;
+
+  /// While a path is held, its link may leave what comes next with the sender or the kernel. One
+  /// that takes bodies does, from the very packet that is being reported.
+  virtual void hold(bool /*held*/) noexcept {}
+  /// Takes what comes next on a held path into `space`. It is reported by `on_body` if it fills
+  /// that exactly and ends in `mark`, and otherwise breaks the path.
+  virtual void receive_body(std::span<std::byte> /*space*/, const body_mark& /*mark*/) noexcept {}
 
   /// Breaks the connection, if there is one, as the network might.
   virtual void sever() noexcept {}
@@ -64,6 +77,7 @@ class port : public std::enable_shared_from_this<port> {
   [[nodiscard]] virtual address bound() const = 0;
 
   /// On a link with no connections, a path from here to an untrusted name. Null if there is none.
+  /// May throw what `dial` does.
   [[nodiscard]] virtual std::unique_ptr<path> path_to(const return_address& /*name*/) {
     return nullptr;
   }
@@ -75,15 +89,16 @@ class port : public std::enable_shared_from_this<port> {
 class link_events {
  public:
   /// Whether to take a path that was dialled. If so, `on_accepted` may follow at once.
-  [[nodiscard]] virtual bool wants_path(path_token token) = 0;
-  virtual void on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) = 0;
+  [[nodiscard]] virtual bool wants_path(path_token token) noexcept = 0;
+  virtual void on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) noexcept = 0;
   /// A dialled path can carry packets.
-  virtual void on_connected(path_token token) = 0;
+  virtual void on_connected(path_token token) noexcept = 0;
   /// Follows every packet that arrived on the path.
-  virtual void on_broken(path_token token, std::error_code why) = 0;
+  virtual void on_broken(path_token token, std::error_code why) noexcept = 0;
   /// The receiver releases the fragment when it has done with it. A link with no connections
   /// tells where it arrived.
-  virtual void on_packet(memory::fragment& arrived, port* at) = 0;
+  virtual void on_packet(memory::fragment& arrived, port* at) noexcept = 0;
+  virtual void on_body(path_token token) noexcept = 0;
 
  protected:
   ~link_events() = default;
@@ -96,12 +111,12 @@ class link : public memory::registrar {
   [[nodiscard]] virtual const link_traits& traits() const noexcept = 0;
   [[nodiscard]] virtual memory::fragment_pools& pools() noexcept = 0;
 
-  /// Both throw `std::system_error`. The link must outlive what they return.
+  /// Both throw `std::system_error` or `std::bad_alloc`. The link must outlive what they return.
   [[nodiscard]] virtual std::shared_ptr<port> listen(const address& local) = 0;
   [[nodiscard]] virtual std::unique_ptr<path> dial(const address& remote, path_token token) = 0;
 
   /// As in `network`.
-  virtual bool poll(link_events& events) = 0;
+  virtual bool poll(link_events& events) noexcept = 0;
   [[nodiscard]] virtual bool prepare_to_sleep() = 0;
 };
 

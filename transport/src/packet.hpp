@@ -14,7 +14,7 @@
 
 namespace weft::transport {
 
-inline constexpr std::uint16_t current_wire_version = 1;
+inline constexpr std::uint16_t current_wire_version = 2;
 
 enum class packet_kind : std::uint8_t {
   // These two, and the fields that they start with, are the same in every wire version.
@@ -31,13 +31,14 @@ enum class packet_kind : std::uint8_t {
 
 struct packet_header {
   static constexpr std::uint8_t acknowledge_now = 1;
+  static constexpr std::uint8_t body_follows = 2;
 
-  std::uint32_t checksum = 0;  ///< Of the rest of the packet. Zero is none, on an intact link.
+  std::uint32_t checksum = 0;  ///< Of the rest of the packet. Zero if it has an end mark.
   packet_kind kind{};
   std::uint8_t flags = 0;
   std::uint16_t ranges = 0;  ///< How many selective acknowledgements end the packet.
   path_token token{};        ///< The receiver's end.
-  std::uint32_t sequence = 0;
+  std::uint32_t sequence = 0;  ///< In a signal, of the next packet that is to be sent.
   std::uint32_t expected = 0;  ///< Every packet before this one has arrived.
 
   static constexpr auto fields =
@@ -71,7 +72,14 @@ struct packet {
   std::span<const std::byte> ranges;
 };
 
-/// Fills in the checksum of a finished packet, unless the link is intact.
+/// An intact link changes no byte, but a send that fails half-way may leave a packet with the start
+/// of the next in its tail. So it ends in a mark that fits no other, which is cheaper than a
+/// checksum by as much as the packet is long.
+[[nodiscard]] constexpr std::size_t end_mark_bytes(const link_traits& link) noexcept {
+  return link.intact ? sizeof(std::uint64_t) : 0;
+}
+
+/// Fills in the checksum of a finished packet, or else its last `end_mark_bytes`.
 void seal_packet(std::span<std::byte> bytes, const link_traits& link) noexcept;
 
 /// Nothing if the bytes are no packet, or a damaged one.

@@ -52,23 +52,29 @@ pool_usage packet_network::pools() const noexcept {
   return {all.fragments_in_use(), all.allocated_bytes()};
 }
 
-bool packet_network::wants_path(path_token token) { return board_.find(token) == nullptr; }
+bool packet_network::wants_path(path_token token) noexcept { return board_.find(token) == nullptr; }
 
-void packet_network::on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) {
-  handshakes_.emplace_back(board_, at.shared_from_this(), token, std::move(accepted),
-                           static_cast<answerer::owner&>(*this));
+void packet_network::on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) noexcept {
+  note_failure(attempt([&] {
+    handshakes_.emplace_back(board_, at.shared_from_this(), token, std::move(accepted),
+                             static_cast<answerer::owner&>(*this));
+  }));
   if (handshakes_.size() > most_handshakes) handshakes_.pop_front();
 }
 
-void packet_network::on_connected(path_token token) {
+void packet_network::note_failure(std::error_code why) const noexcept {
+  if (why) board_.shared.log([why] { return "cannot take a peer: " + why.message(); });
+}
+
+void packet_network::on_connected(path_token token) noexcept {
   if (route* listener = board_.find(token)) listener->on_connected();
 }
 
-void packet_network::on_broken(path_token token, std::error_code why) {
+void packet_network::on_broken(path_token token, std::error_code why) noexcept {
   if (route* listener = board_.find(token)) listener->on_broken(why);
 }
 
-void packet_network::on_packet(memory::fragment& arrived, port* at) {
+void packet_network::on_packet(memory::fragment& arrived, port* at) noexcept {
   if (!trimmer_.armed()) board_.shared.timers.expire_within(trimmer_, trim_interval);
   const auto parsed = parse_packet(arrived.bytes(), board_.traits);
   route* listener = parsed ? board_.find(parsed->header.token) : nullptr;
@@ -77,18 +83,23 @@ void packet_network::on_packet(memory::fragment& arrived, port* at) {
   if (listener == nullptr || !listener->on_packet(arrived, *parsed)) arrived.release();
 }
 
+void packet_network::on_body(path_token token) noexcept {
+  if (route* listener = board_.find(token)) listener->on_body();
+}
+
 void packet_network::trim_pools() {
   if (!board_.wire->pools().trim_if_idle())
     board_.shared.timers.expire_within(trimmer_, trim_interval);
 }
 
 // On a link with no connections, a path begins with its hello.
-route* packet_network::answer_hello(const packet& parsed, port& at) {
+route* packet_network::answer_hello(const packet& parsed, port& at) noexcept {
   auto body = parsed.body;
   const auto prefix = serial::take<greeting_prefix>(body);
   const bool hello = parsed.header.kind == packet_kind::hello && prefix &&
                      prefix->magic == greeting_prefix::weft_magic;
-  auto way = hello ? at.path_to(prefix->reply_to) : nullptr;
+  std::unique_ptr<path> way;
+  if (hello) note_failure(attempt([&] { way = at.path_to(prefix->reply_to); }));
   if (!way) return nullptr;
   on_accepted(at, parsed.header.token, std::move(way));
   return board_.find(parsed.header.token);
@@ -98,7 +109,7 @@ void packet_network::on_proven(answerer& done, const agreement& terms) {
   const introduction& hello = done.said().hello;
   const auto known = resumable_.find(hello.session);
   if (hello.attempt > 0 || known != resumable_.end()) {
-    if (known == resumable_.end() || !known->second->resumed_by(done.said())) {
+    if (known == resumable_.end() || !known->second->resumed_by(done)) {
       return done.refuse(refusal_reason::unknown_session);
     }
     known->second->welcome(done, terms);
@@ -106,9 +117,14 @@ void packet_network::on_proven(answerer& done, const agreement& terms) {
     const auto acceptor = acceptors_.find(done.arrived_at().get());
     if (acceptor == acceptors_.end()) return done.refuse(refusal_reason::not_listening);
     if (!acceptor->second->has_room()) return done.refuse(refusal_reason::no_room);
-    auto fresh = std::make_unique<accepted_session>(board_, resumable_, hello);
+    accepted_session* fresh = nullptr;
+    const std::error_code error = attempt([&] {
+      auto made = std::make_unique<accepted_session>(board_, resumable_, hello);
+      fresh = made.get();
+      acceptor->second->accept(std::move(made));
+    });
+    if (error) return done.refuse(refusal_reason::no_memory);
     fresh->welcome(done, terms);
-    acceptor->second->accept(std::move(fresh));
   }
   on_abandoned(done);
 }

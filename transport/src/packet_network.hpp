@@ -28,12 +28,14 @@ class packet_network final : public network, link_events, answerer::owner {
  private:
   class open_port;
 
-  bool wants_path(path_token token) override;
-  void on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) override;
-  void on_connected(path_token token) override;
-  void on_broken(path_token token, std::error_code why) override;
-  void on_packet(memory::fragment& arrived, port* at) override;
-  route* answer_hello(const packet& parsed, port& at);
+  bool wants_path(path_token token) noexcept override;
+  void on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) noexcept override;
+  void on_connected(path_token token) noexcept override;
+  void on_broken(path_token token, std::error_code why) noexcept override;
+  void on_packet(memory::fragment& arrived, port* at) noexcept override;
+  void on_body(path_token token) noexcept override;
+  route* answer_hello(const packet& parsed, port& at) noexcept;
+  void note_failure(std::error_code why) const noexcept;
 
   void trim_pools();
 

@@ -54,14 +54,15 @@ bool packet_session::reserve(std::size_t packets) {
 
 std::span<std::byte> packet_session::begin_packet(std::size_t bytes, priority kind) {
   if (kind == priority::data && !supply_.has_reserved() && must_hold_back()) return {};
-  building_ = supply_.take_packet(header_bytes + bytes);
+  const std::size_t mark = end_mark_bytes(traits_);
+  building_ = supply_.take_packet(header_bytes + bytes + mark);
   if (building_ == nullptr && kind == priority::control) building_ = supply_.take_from_reserve();
   if (building_ == nullptr) {
     solicit_acknowledgement();
     return {};
   }
   const std::size_t limit = std::min(building_->capacity(), traits_.packet_bytes);
-  return building_->storage.first(limit).subspan(header_bytes);
+  return building_->storage.first(limit - mark).subspan(header_bytes);
 }
 
 void packet_session::send_packet(std::size_t used_bytes, bool more_follow) {
@@ -77,7 +78,12 @@ void packet_session::send_packet(std::size_t used_bytes, bool more_follow) {
   supply_.on_filled(filled);
   filled.urgent |= supply_.consume_pressure();
   outgoing_.push(filled);
-  if (filled.urgent) solicited_ = sent();
+  if (its_body_ != nullptr) {
+    filled.announces = true;
+    filled.urgent = false;  // Every body is acknowledged at once.
+    outgoing_.push(*std::exchange(its_body_, nullptr));
+  }
+  if (filled.urgent || filled.announces) solicited_ = sent();
   transmit();
   if (line_ && !more_follow) line_->way().flush();
 }
@@ -98,12 +104,12 @@ void packet_session::solicit_acknowledgement() {
 }
 
 memory::registrar* packet_session::direct_access() noexcept {
-  return traits_.direct ? &board_ : nullptr;
+  return traits_.direct != direct_way::none ? &board_ : nullptr;
 }
 
 session::placement packet_session::place(std::span<const std::byte> bytes,
                                          memory::remote_address target) {
-  if (!traits_.direct) return placement::impossible;
+  if (traits_.direct == direct_way::none) return placement::impossible;
   if (writes_posted_ >= most_writes_posted) return placement::refused;
   fragment* outgoing = supply_.take_user(bytes);
   if (outgoing == nullptr) {
@@ -119,9 +125,46 @@ session::placement packet_session::place(std::span<const std::byte> bytes,
     supply_.give_back(*outgoing);
     return placement::impossible;
   }
-  outgoing_.push(*outgoing);
-  transmit();
+  if (traits_.direct == direct_way::bodies) {
+    its_body_ = outgoing;
+  } else {
+    outgoing_.push(*outgoing);
+    transmit();
+  }
   return placement::started;
+}
+
+bool packet_session::receive_body(std::span<std::byte> space) noexcept {
+  if (!body_announced_ || incoming_.unread() > 0) return false;
+  body_space_ = space;
+  post_body();
+  return true;
+}
+
+void packet_session::post_body() noexcept {
+  if (!line_ || body_space_.empty()) return;
+  line_->way().receive_body(body_space_, line_->mark_of_received(expected()));
+}
+
+void packet_session::on_body() {
+  body_announced_ = false;
+  body_space_ = {};
+  incoming_.skip();
+  regulate_path();
+  heard();
+  answer_due_ = {};
+  notify();
+}
+
+std::span<const std::byte> packet_session::next_packet() {
+  const std::span<const std::byte> frames = incoming_.next();
+  if (!frames.empty()) regulate_path();
+  return frames;
+}
+
+// A lossless path waits while a packet lies unread, so a slow reader holds up only its own peer.
+void packet_session::regulate_path() noexcept {
+  if (line_ && traits_.lossless) line_->way().hold(body_announced_ || incoming_.unread() > 0);
 }
 
 void packet_session::transmit() {
@@ -136,6 +179,7 @@ void packet_session::transmit() {
 bool packet_session::transmit(fragment& outgoing) {
   const bool ask = outgoing_.wants_answer(outgoing);
   if (outgoing.kind == fragment_class::user) {
+    outgoing.end_mark = line_->mark_of_sent(outgoing.sequence);
     if (!line_->way().send(outgoing)) return false;
     if (outgoing.posted) ++writes_posted_;
   } else if (!post_packet(outgoing, packet_kind::frames, ask)) {
@@ -150,7 +194,8 @@ bool packet_session::transmit(fragment& outgoing) {
 bool packet_session::post_packet(fragment& outgoing, packet_kind kind, bool ask) {
   auto ranges = incoming_.seen().ranges();
   const std::size_t size = outgoing.size;
-  const std::size_t spare = std::min(outgoing.capacity(), traits_.packet_bytes) - size;
+  const std::size_t mark = end_mark_bytes(traits_);
+  const std::size_t spare = std::min(outgoing.capacity(), traits_.packet_bytes) - size - mark;
   if (ranges.size() * range_bytes > spare) {
     // Alone, the header would tell the peer that these packets are missing.
     if (answer_due_ != instant::max()) send_signal();
@@ -158,7 +203,8 @@ bool packet_session::post_packet(fragment& outgoing, packet_kind kind, bool ask)
   }
 
   packet_header header = line_->header(kind, expected());
-  header.flags = ask ? packet_header::acknowledge_now : 0;
+  if (ask) header.flags |= packet_header::acknowledge_now;
+  if (outgoing.announces) header.flags |= packet_header::body_follows;
   header.ranges = static_cast<std::uint16_t>(ranges.size());
   header.sequence = static_cast<std::uint32_t>(outgoing.sequence);
   serial::encode(outgoing.storage.data(), header);
@@ -168,6 +214,7 @@ bool packet_session::post_packet(fragment& outgoing, packet_kind kind, bool ask)
                                       static_cast<std::uint32_t>(range.end)});
     outgoing.size += range_bytes;
   }
+  outgoing.size += mark;
   seal_packet(outgoing.bytes(), traits_);
 
   const bool taken = line_->way().send(outgoing);
@@ -179,11 +226,13 @@ bool packet_session::post_packet(fragment& outgoing, packet_kind kind, bool ask)
   return true;
 }
 
+// On a lossless link it passes nothing, since it may not come between a packet and its body.
 void packet_session::send_signal() {
   if (signal_ == nullptr) signal_ = pools_.reserve.take();
   if (signal_ != nullptr && signal_->posted) return;  // `on_sent` follows.
-  if (signal_ != nullptr) {
+  if (signal_ != nullptr && !(traits_.lossless && outgoing_.next() != nullptr)) {
     signal_->peer = this;
+    signal_->sequence = outgoing_.transmitted_end();
     signal_->size = header_bytes;
     if (post_packet(*signal_, packet_kind::signal, ask_due_)) return;
   }
@@ -210,6 +259,11 @@ bool packet_session::on_packet(fragment& arrived, const packet& parsed) {
     end(errc::peer_lost);
     return false;
   }
+  if (traits_.lossless && shows_a_gap(parsed.header)) {
+    ++shared().packets_dropped;
+    on_broken(errc::packet_lost);
+    return false;
+  }
 
   heard();
   ++counters_.packets_received;
@@ -218,9 +272,14 @@ bool packet_session::on_packet(fragment& arrived, const packet& parsed) {
   return kind == packet_kind::frames && take_frames(arrived, parsed);
 }
 
+// Then a send has failed beneath the peer, and the rest of this path is not to be trusted.
+bool packet_session::shows_a_gap(const packet_header& header) const noexcept {
+  return body_announced_ || widen(header.sequence, expected()) > expected();
+}
+
 bool packet_session::take_frames(fragment& arrived, const packet& parsed) {
   const bool lossless = traits_.lossless;
-  const std::size_t held_bytes = pools_.reordering * pools_.receive.fragment_bytes();
+  const std::size_t held_bytes = pools_.set_aside * pools_.receive.fragment_bytes();
   const bool may_wait = !lossless && held_bytes < shared().settings.reorder_bytes;
   // A lossless link waits while packets lie unread. A lossy one has to lose the next.
   const std::size_t most_unread = 8 + (largest_packet_bytes / traits_.packet_bytes);
@@ -231,6 +290,9 @@ bool packet_session::take_frames(fragment& arrived, const packet& parsed) {
   if (outcome == receive_queue::outcome::in_order) {
     const duration delay = lossless ? lossless_acknowledgement_delay : lossy_acknowledgement_delay;
     answer_due_ = std::min(answer_due_, shared().timers.now() + delay);
+    body_announced_ = traits_.direct == direct_way::bodies &&
+                      (parsed.header.flags & packet_header::body_follows) != 0;
+    regulate_path();
     return true;
   }
   answer_due_ = {};  // The peer must hear of a gap, or that its repeat was needless.
@@ -310,16 +372,23 @@ void packet_session::on_tick() {
   end(answers_probes ? errc::path_drops_packets : errc::peer_lost);
 }
 
+void packet_session::agree_on(const agreement& terms) {
+  traits_.packet_bytes = terms.packet_bytes;
+  if ((terms.features & feature::of(traits_.direct)) == 0) traits_.direct = direct_way::none;
+  if (((terms.features | board_.features()) & feature::needs_repair) != 0) {
+    traits_.lossless = traits_.intact = false;
+    traits_.direct = direct_way::none;
+    outgoing_.expect_loss();
+  }
+  if (traits_.direct == direct_way::bodies) outgoing_.number_bodies();
+  outgoing_.start_from(terms.round_trip, shared().timers.now());
+}
+
 void packet_session::attach(std::unique_ptr<line> opened_line, const agreement& terms) {
   line_ = std::move(opened_line);
   line_->hand_over_to(*this);
   if (current_phase() == phase::opening) {
-    traits_.packet_bytes = terms.packet_bytes;
-    if (terms.faulty) {
-      traits_.lossless = traits_.intact = traits_.direct = false;
-      outgoing_.expect_loss();
-    }
-    outgoing_.start_from(terms.round_trip, shared().timers.now());
+    agree_on(terms);
     opened();
   } else {
     ++counters_.resumes;
@@ -327,6 +396,8 @@ void packet_session::attach(std::unique_ptr<line> opened_line, const agreement& 
   }
   heard();
   solicited_ = 0;
+  regulate_path();
+  post_body();
   take_acknowledgement(terms.expected, {});
   notify();
 }
@@ -340,6 +411,7 @@ void packet_session::detach() noexcept {
 }
 
 void packet_session::on_broken(std::error_code why) {
+  if (why == errc::bad_buffer) return end(why);  // Another path would fare no better.
   broke_with_ = why;
   detach();
   notify();
@@ -353,11 +425,13 @@ void packet_session::on_end() noexcept {
   detach();
   alarm_.cancel();
   relief_timer_.cancel();
-  incoming_.drop_waiting();
+  incoming_.close();
 
   send_queue::fragment_list unsent;
   outgoing_.take_all(unsent);
-  if (building_ != nullptr) unsent.push_back(*std::exchange(building_, nullptr));
+  for (fragment** begun : {&building_, &its_body_}) {
+    if (*begun != nullptr) unsent.push_back(*std::exchange(*begun, nullptr));
+  }
   for (fragment& each : unsent) supply_.give_back(each);
   if (signal_ != nullptr) std::exchange(signal_, nullptr)->release();
 }

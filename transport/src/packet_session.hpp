@@ -19,7 +19,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
  public:
   [[nodiscard]] session_counters counters() const noexcept final;
   [[nodiscard]] std::size_t packet_bytes() const noexcept final {
-    return traits_.packet_bytes - header_bytes;
+    return traits_.packet_bytes - header_bytes - end_mark_bytes(traits_);
   }
   [[nodiscard]] std::size_t burst_packets() const noexcept final { return traits_.burst_packets; }
   [[nodiscard]] std::size_t largest_reserve() const noexcept final { return pools_.max.cap(); }
@@ -34,10 +34,13 @@ class packet_session : public session, protected route, memory::fragment_owner {
   }
   [[nodiscard]] std::uint64_t acknowledged() const noexcept final;
   void solicit_acknowledgement() final;
+  [[nodiscard]] direct_way direct() const noexcept final { return traits_.direct; }
   [[nodiscard]] memory::registrar* direct_access() noexcept final;
   [[nodiscard]] placement place(std::span<const std::byte> bytes,
                                 memory::remote_address target) final;
-  [[nodiscard]] std::span<const std::byte> next_packet() final { return incoming_.next(); }
+  [[nodiscard]] bool receive_body(std::span<std::byte> space) noexcept final;
+  [[nodiscard]] bool awaits_body() const noexcept final { return body_announced_; }
+  [[nodiscard]] std::span<const std::byte> next_packet() final;
   void answer_now() final;
   void end_turn() final;
   void finish() final;
@@ -63,10 +66,15 @@ class packet_session : public session, protected route, memory::fragment_owner {
 
  private:
   void on_broken(std::error_code why) final;
+  void on_body() final;
   void on_sent(memory::fragment& sent) final;
   void on_tick() final;
 
+  void agree_on(const agreement& terms);
   bool must_hold_back() noexcept;
+  [[nodiscard]] bool shows_a_gap(const packet_header& header) const noexcept;
+  void regulate_path() noexcept;
+  void post_body() noexcept;
   bool take_frames(memory::fragment& arrived, const packet& parsed);
   bool take_acknowledgement(std::uint32_t peer_expects, std::span<const std::byte> ranges);
   void transmit();
@@ -83,6 +91,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
 
   fragment_supply supply_;
   memory::fragment* building_ = nullptr;
+  memory::fragment* its_body_ = nullptr;
   send_queue outgoing_;
   send_queue::fragment_list still_posted_;  // Acknowledged, but the link has yet to let go.
   std::uint64_t solicited_ = 0;             // The value of `sent()` at the last solicitation.
@@ -90,7 +99,9 @@ class packet_session : public session, protected route, memory::fragment_owner {
   unsigned ticks_without_progress_ = 0;
   bool finishing_ = false;
 
-  receive_queue incoming_{pools_.reordering};
+  receive_queue incoming_{pools_.set_aside};
+  bool body_announced_ = false;
+  std::span<std::byte> body_space_;      // Empty until the reader has come to the announcement.
   instant answer_due_ = instant::max();  // When an acknowledgement must leave on its own.
   bool holding_back_ = false;
   bool ask_due_ = false;

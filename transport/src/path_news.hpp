@@ -1,32 +1,49 @@
 #pragma once
 
 #include <system_error>
-#include <utility>
-#include <vector>
+
+#include <weft/memory/intrusive_list.hpp>
 
 #include "link.hpp"
 
 namespace weft::transport {
 
-/// What a link with no connections has to tell of its paths at the next poll.
+/// What a link has to tell of its paths at the next poll.
 class path_news {
  public:
-  void connected(path_token token) { waiting_.emplace_back(token, std::error_code{}); }
-  void broken(path_token token, std::error_code why) { waiting_.emplace_back(token, why); }
+  /// Part of the path that it is about, and so forgotten with it.
+  class item : public memory::list_hook<> {
+   public:
+    item(path_news& news, path_token token) noexcept : news_{news}, token_{token} {}
+
+    void connected() noexcept { broken({}); }
+    void broken(std::error_code why) noexcept {
+      error_ = why;
+      if (!linked()) news_.waiting_.push_back(*this);
+    }
+
+   private:
+    friend class path_news;
+
+    path_news& news_;
+    path_token token_;
+    std::error_code error_;
+  };
 
   [[nodiscard]] bool empty() const noexcept { return waiting_.empty(); }
 
   /// False if there was none.
-  bool tell(link_events& listener) {
+  bool tell(link_events& listener) noexcept {
     if (empty()) return false;
-    for (const auto& [token, error] : std::exchange(waiting_, {})) {
-      error ? listener.on_broken(token, error) : listener.on_connected(token);
+    while (const item* next = waiting_.pop_front()) {
+      next->error_ ? listener.on_broken(next->token_, next->error_)
+                   : listener.on_connected(next->token_);
     }
     return true;
   }
 
  private:
-  std::vector<std::pair<path_token, std::error_code>> waiting_;
+  memory::intrusive_list<item> waiting_;
 };
 
 }  // namespace weft::transport

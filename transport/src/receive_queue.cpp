@@ -1,11 +1,13 @@
 #include "receive_queue.hpp"
 
+#include <utility>
+
 namespace weft::transport {
 
 using memory::fragment;
 
 receive_queue::~receive_queue() {
-  drop_waiting();
+  close();
   while (!next().empty()) {
   }
 }
@@ -28,11 +30,11 @@ receive_queue::outcome receive_queue::add(fragment& arrived, const packet& parse
     if (waiting_.empty()) return outcome::in_order;
     while (!waiting_.empty() && waiting_.front()->sequence < seen_.expected()) {
       readable_.push_back(*waiting_.pop_front());
-      --reordering_;
+      --set_aside_;
     }
     return outcome::out_of_order;
   }
-  ++reordering_;
+  ++set_aside_;
   if (waiting_.empty() || waiting_.back()->sequence < sequence) {
     waiting_.push_back(arrived);
   } else {
@@ -43,18 +45,26 @@ receive_queue::outcome receive_queue::add(fragment& arrived, const packet& parse
 }
 
 std::span<const std::byte> receive_queue::next() noexcept {
-  if (reading_ != nullptr) reading_->release();
+  if (reading_ != nullptr) {
+    reading_->release();
+    if (kept_at_close_ > 0) keep(kept_at_close_ - 1);
+  }
   reading_ = readable_.pop_front();
   if (reading_ == nullptr) return {};
   ++next_to_read_;
   return reading_->bytes().subspan(header_bytes);
 }
 
-void receive_queue::drop_waiting() noexcept {
+void receive_queue::close() noexcept {
   for (fragment& each : waiting_) {
     each.release();
-    --reordering_;
+    --set_aside_;
   }
+  keep(unread() + (reading_ != nullptr ? 1 : 0));
+}
+
+void receive_queue::keep(std::size_t packets) noexcept {
+  set_aside_ += packets - std::exchange(kept_at_close_, packets);
 }
 
 }  // namespace weft::transport

@@ -12,7 +12,7 @@
 namespace weft::transport {
 
 /// Watches for a while whether a dialled host says that no socket takes its datagrams, or a
-/// router that they are too large.
+/// router that they are too large. Until then, the path counts as connected.
 class refusal_watch {
  public:
   refusal_watch(route_probe route, path_token token, path_news& news, timer_queue& timers);
@@ -25,8 +25,7 @@ class refusal_watch {
   void look();
 
   std::optional<route_probe> route_;
-  path_token token_;
-  path_news& news_;
+  path_news::item news_;
   timer_queue& timers_;
   unsigned looks_ = 0;
   std::size_t last_limit_ = SIZE_MAX;

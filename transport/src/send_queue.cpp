@@ -20,7 +20,7 @@ constexpr unsigned most_doublings = 20;
 
 void send_queue::push(fragment& outgoing) noexcept {
   outgoing.sequence = next_sequence_;
-  if (outgoing.kind != memory::fragment_class::user) ++next_sequence_;
+  if (has_own_number(outgoing)) ++next_sequence_;
   fresh_.push_back(outgoing);
 }
 
@@ -28,7 +28,8 @@ fragment* send_queue::next() const noexcept {
   if (!lossless_ && !probing_ && in_flight_count_ >= window_.packets()) return nullptr;
   if (fragment* again = lost_.front()) return again->posted ? nullptr : again;
   fragment* first = fresh_.front();
-  return first != nullptr && first->sequence - peer_expects_ < reorder_span ? first : nullptr;
+  if (first == nullptr || first->kind == memory::fragment_class::user) return first;
+  return first->sequence - peer_expects_ < reorder_span ? first : nullptr;
 }
 
 // Answers come a few times per window, so that it keeps moving while each costs little.
@@ -47,9 +48,7 @@ void send_queue::on_transmitted(fragment& outgoing, bool asked, instant now) noe
   outgoing.time = now;
   unasked_ = asked ? 0 : unasked_ + 1;
   probing_ = false;
-  if (outgoing.kind != memory::fragment_class::user) {
-    transmitted_end_ = std::max(transmitted_end_, outgoing.sequence + 1);
-  }
+  if (has_own_number(outgoing)) transmitted_end_ = std::max(transmitted_end_, outgoing.sequence + 1);
 }
 
 bool send_queue::hurry_last() noexcept {

@@ -32,9 +32,11 @@ class send_queue {
 
   /// Before the first packet: the link loses some after all.
   void expect_loss() noexcept { lossless_ = false; }
+  /// Likewise: user fragments are bodies, and have numbers of their own.
+  void number_bodies() noexcept { numbers_bodies_ = true; }
   void start_from(duration handshake, instant now) noexcept { timing_.start_from(handshake, now); }
 
-  /// Numbers a packet. A user fragment shares the number, and the fate, of the next packet.
+  /// Numbers a packet. A remote write shares the number, and the fate, of the next packet.
   void push(memory::fragment& outgoing) noexcept;
 
   /// What to transmit now, lost fragments first. Null if nothing, or if the path is full.
@@ -67,12 +69,16 @@ class send_queue {
   [[nodiscard]] const round_trip& timing() const noexcept { return timing_; }
 
  private:
+  [[nodiscard]] bool has_own_number(const memory::fragment& outgoing) const noexcept {
+    return outgoing.kind != memory::fragment_class::user || numbers_bodies_;
+  }
   void learn_from(const fragment_list& acknowledged, std::size_t was_in_flight,
                   instant now) noexcept;
   void find_losses(instant now) noexcept;
   void mark_lost(memory::fragment& missing) noexcept;
 
   bool lossless_;
+  bool numbers_bodies_ = false;
   duration longest_backoff_;
 
   fragment_list fresh_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include <weft/transport/attempt.hpp>
+
 namespace weft::transport {
 
 bool sequence_tracker::contains(std::uint64_t number) const noexcept {
@@ -11,7 +13,7 @@ bool sequence_tracker::contains(std::uint64_t number) const noexcept {
   return above != ranges_.begin() && number < std::prev(above)->end;
 }
 
-sequence_tracker::outcome sequence_tracker::insert_among_gaps(std::uint64_t number) {
+sequence_tracker::outcome sequence_tracker::insert_among_gaps(std::uint64_t number) noexcept {
   if (contains(number)) return outcome::duplicate;
 
   const auto above = std::ranges::upper_bound(ranges_, number, {}, &sequence_range::first);
@@ -26,9 +28,8 @@ sequence_tracker::outcome sequence_tracker::insert_among_gaps(std::uint64_t numb
     ++end_below;
   } else if (joins_above) {
     --above->first;
-  } else if (ranges_.size() < range_cap_) {
-    ranges_.insert(above, {number, number + 1});
-  } else {
+  } else if (ranges_.size() == range_cap_ ||
+             attempt([&] { ranges_.insert(above, {number, number + 1}); })) {
     return outcome::too_many_ranges;
   }
   return outcome::added;

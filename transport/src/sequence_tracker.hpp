@@ -32,8 +32,8 @@ class sequence_tracker {
       : expected_{first}, range_cap_{range_cap} {}
 
   /// Takes constant time when nothing is missing. A number that would need one range more than
-  /// the cap is not recorded; `expected()` itself always is.
-  outcome insert(std::uint64_t number) {
+  /// the cap, or than there is memory for, is not recorded; `expected()` itself always is.
+  outcome insert(std::uint64_t number) noexcept {
     if (number != expected_ || !ranges_.empty()) return insert_among_gaps(number);
     ++expected_;
     return outcome::added;
@@ -46,7 +46,7 @@ class sequence_tracker {
   [[nodiscard]] std::span<const sequence_range> ranges() const noexcept { return ranges_; }
 
  private:
-  outcome insert_among_gaps(std::uint64_t number);
+  outcome insert_among_gaps(std::uint64_t number) noexcept;
 
   std::uint64_t expected_;
   std::size_t range_cap_;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <new>
 
 #include <weft/error.hpp>
 
@@ -14,7 +15,9 @@ std::optional<socket_address> socket_address::from(const address& numeric) {
   addrinfo hints{};
   hints.ai_flags = AI_NUMERICHOST;
   addrinfo* found = nullptr;
-  if (getaddrinfo(numeric.host.c_str(), nullptr, &hints, &found) != 0) return std::nullopt;
+  const int status = getaddrinfo(numeric.host.c_str(), nullptr, &hints, &found);
+  if (status == EAI_MEMORY) throw std::bad_alloc{};
+  if (status != 0) return std::nullopt;
   socket_address result;
   std::memcpy(&result.storage_, found->ai_addr, found->ai_addrlen);
   freeaddrinfo(found);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 #include <weft/transport/environment.hpp>
 
@@ -20,6 +21,7 @@ class route {
   virtual void on_broken(std::error_code why) = 0;
   /// True if the route keeps the fragment.
   virtual bool on_packet(memory::fragment& arrived, const packet& parsed) = 0;
+  virtual void on_body() {}
 
  protected:
   ~route() = default;
@@ -37,6 +39,9 @@ class switchboard final : public memory::registrar {
   memory::registration register_memory(std::span<const std::byte> bytes, memory::access wanted,
                                        std::error_code& error) override;
 
+  /// What this engine tells a peer in a handshake.
+  [[nodiscard]] std::uint64_t features() const noexcept;
+
   [[nodiscard]] bool empty() const noexcept { return routes_.empty(); }
   [[nodiscard]] route* find(path_token token) const noexcept {
     const auto found = routes_.find(token);
@@ -51,6 +56,7 @@ class switchboard final : public memory::registrar {
   friend class line;
 
   std::unordered_map<path_token, route*> routes_;
+  std::vector<std::byte> injected_;  // Room to put one short packet together.
   fault_source faults_{shared};
 };
 
@@ -73,12 +79,24 @@ class line {
         .kind = kind, .token = other_end(token_), .expected = static_cast<std::uint32_t>(expected)};
   }
 
+  /// What ends the body with that sequence number, which this end sends or receives.
+  [[nodiscard]] body_mark mark_of_sent(std::uint64_t sequence) const noexcept {
+    return mark_of(other_end(token_), sequence);
+  }
+  [[nodiscard]] body_mark mark_of_received(std::uint64_t sequence) const noexcept {
+    return mark_of(token_, sequence);
+  }
+
   /// Sends a short packet that is not kept. On a lossy link it is padded to `padded_bytes`, which
   /// tests whether the path carries packets of that size.
   void inject(const packet_header& header, std::span<const std::byte> body = {},
-              std::size_t padded_bytes = 0) const;
+              std::size_t padded_bytes = 0) const noexcept;
 
  private:
+  [[nodiscard]] static body_mark mark_of(path_token receiver, std::uint64_t sequence) noexcept {
+    return serial::encoded(static_cast<std::uint64_t>(receiver) ^ sequence);
+  }
+
   switchboard& board_;
   path_token token_;
   std::unique_ptr<path> way_;

@@ -1,52 +1,67 @@
+#include <utility>
+
 #include <weft/transport/timer.hpp>
 
 namespace weft::transport {
 
 timer_queue::~timer_queue() {
-  for (const entry& left : heap_) left.waiting->queue_ = nullptr;
+  while (earliest_ != nullptr) remove(*earliest_);
 }
 
 bool timer_queue::run_due() {
   bool any = false;
   for (; next_deadline() <= now_; any = true) {
-    timer& expired = *heap_.front().waiting;
+    timer& expired = *earliest_;
     remove(expired);
     expired.action_(expired.target_);
   }
   return any;
 }
 
-void timer_queue::arm(timer& waiting, instant due) {
-  if (!waiting.armed()) {
-    heap_.emplace_back();
-    waiting.queue_ = this;
-    waiting.slot_ = heap_.size() - 1;
-  }
-  settle(waiting.slot_, {due, &waiting});
+void timer_queue::arm(timer& waiting, instant due) noexcept {
+  waiting.cancel();
+  waiting.queue_ = this;
+  waiting.due_ = due;
+  ++size_;
+  earliest_ = meld(earliest_, &waiting);
 }
 
 void timer_queue::remove(timer& waiting) noexcept {
-  const entry last = heap_.back();
-  heap_.pop_back();
+  if (&waiting == earliest_) {
+    earliest_ = nullptr;
+  } else {
+    timer& before = *waiting.previous_;
+    (before.first_child_ == &waiting ? before.first_child_ : before.next_) = waiting.next_;
+    if (waiting.next_ != nullptr) waiting.next_->previous_ = &before;
+  }
   waiting.queue_ = nullptr;
-  if (last.waiting != &waiting) settle(waiting.slot_, last);
+  --size_;
+  earliest_ = meld(earliest_, meld_siblings(std::exchange(waiting.first_child_, nullptr)));
 }
 
-// Moves the hole at `slot` up or down the binary heap to where `moved` belongs.
-void timer_queue::settle(std::size_t slot, entry moved) noexcept {
-  const auto fill_from = [&](std::size_t other) {
-    heap_[slot] = heap_[other];
-    heap_[slot].waiting->slot_ = slot;
-    slot = other;
-  };
-  while (slot > 0 && moved.due < heap_[(slot - 1) / 2].due) fill_from((slot - 1) / 2);
-  for (std::size_t child = 0; (child = (2 * slot) + 1) < heap_.size();) {
-    if (child + 1 < heap_.size() && heap_[child + 1].due < heap_[child].due) ++child;
-    if (moved.due <= heap_[child].due) break;
-    fill_from(child);
+// Makes one heap of two, either of which may be null. A root's own sibling links mean nothing.
+timer* timer_queue::meld(timer* one, timer* other) noexcept {
+  if (one == nullptr || other == nullptr) return one != nullptr ? one : other;
+  if (other->due_ < one->due_) std::swap(one, other);
+  other->previous_ = one;
+  other->next_ = std::exchange(one->first_child_, other);
+  if (other->next_ != nullptr) other->next_->previous_ = other;
+  return one;
+}
+
+// In pairs from the left, and then those from the right, which is what keeps the heap shallow.
+timer* timer_queue::meld_siblings(timer* first) noexcept {
+  timer* pairs = nullptr;
+  while (first != nullptr) {
+    timer* const second = first->next_;
+    timer* const rest = second != nullptr ? second->next_ : nullptr;
+    timer* const pair = meld(first, second);
+    pair->next_ = std::exchange(pairs, pair);
+    first = rest;
   }
-  heap_[slot] = moved;
-  moved.waiting->slot_ = slot;
+  timer* all = nullptr;
+  while (pairs != nullptr) all = meld(all, std::exchange(pairs, pairs->next_));
+  return all;
 }
 
 }  // namespace weft::transport

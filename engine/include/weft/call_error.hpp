@@ -13,8 +13,8 @@ namespace weft {
 enum class call_errc : std::uint8_t {
   unknown_method = 1,  ///< The server has no handler for the id.
   bad_request,         ///< The request did not unpack as the server's type.
-  request_too_large,   ///< For the server's limit.
-  not_served,          ///< The server stopped before the call's turn.
+  request_too_large,   ///< For the server's limit, packed or unpacked.
+  not_served,          ///< The server stopped, or had no memory, before the handler began.
 
   handler_failed,   ///< It threw, or its reply did not pack.
   bad_reply,        ///< The reply did not unpack as the caller's type.

@@ -23,6 +23,9 @@ struct call_server_options {
 
   /// A larger packed request is refused before it moves. A body does not count.
   std::size_t request_limit_bytes = 16 << 20;
+  /// A request that would take more memory once it is unpacked is refused too. And while one peer's
+  /// running calls hold this much in all, its others wait.
+  std::size_t unpacked_limit_bytes = 128 << 20;
 };
 
 /// Runs a coroutine for each call from the peers that it serves, which must all have the same

@@ -26,7 +26,7 @@ struct traffic_counters {
 
 struct peer_counters : traffic_counters {
   std::chrono::nanoseconds round_trip{};  ///< Smoothed. Zero until measured, and on `shm`.
-  std::size_t queued_bytes = 0;           ///< Sent, and kept until the peer acknowledges them.
+  std::size_t queued_bytes = 0;           ///< Sent, and kept until the peer has them.
   std::size_t unread_bytes = 0;           ///< Taken by messages that await a receive.
 };
 
@@ -34,6 +34,7 @@ struct peer_counters : traffic_counters {
 struct engine_counters : traffic_counters {
   std::size_t peers = 0;              ///< Connected, or being dialled.
   std::uint64_t packets_dropped = 0;  ///< Malformed, damaged or of no known peer.
+  std::uint64_t messages_evicted = 0;  ///< Unread, of dropped peers, when the budget needed room.
   std::size_t queued_bytes = 0;
   std::size_t unread_bytes = 0;
   std::size_t budget_bytes_promised = 0;   ///< Of `options::receive_budget_bytes`.

@@ -32,7 +32,8 @@ struct options {
   std::size_t peer_budget_bytes = 64 << 20;
   std::size_t channel_window_bytes = 32 << 20;
 
-  /// How much is kept for one peer until it acknowledges. At least 64 KiB.
+  /// How much is kept for one peer until it acknowledges, and as much again of the large messages
+  /// that `try_send` has copied. At least 64 KiB.
   std::size_t send_window_bytes = 4 << 20;
 
   /// The caps of each transport's send pools. At least 2 KiB, 512 KiB and 1.
@@ -42,6 +43,8 @@ struct options {
 
   /// The largest message for which an owning receive allocates.
   std::size_t owned_message_limit_bytes = 256 << 20;
+  /// The most memory that the value of a typed receive, or the reply of a call, may take.
+  std::size_t unpacked_limit_bytes = 1 << 30;
 
   /// The caps on released allocations that stay registered for reuse.
   std::size_t idle_regions = 64;

@@ -29,6 +29,9 @@ class WEFT_EXPORT peer : public receiver {
   /// The largest message that never waits for its receive.
   static constexpr std::size_t eager_bytes = 16 << 10;
 
+  /// The largest message that `try_send` takes.
+  static constexpr std::size_t try_send_bytes = 1 << 20;
+
   using receiver::receiver;
 
   /// Sends `data`, whose memory must stay valid and unchanged until the handler runs. Completes
@@ -53,7 +56,8 @@ class WEFT_EXPORT peer : public receiver {
   }
 
   /// Sends a copy of `data` if that needs no waiting and overtakes no send on this channel. False
-  /// and no error means: await instead.
+  /// and no error means: await instead. Above `eager_bytes`, the copy may wait on this side for its
+  /// receive, and a flush or close waits behind it.
   template <const_buffers Buffers>
   bool try_send(std::uint64_t tag, const Buffers& data, std::error_code& error) const {
     return detail::try_send(handle().checked(), tag, detail::flattened{data}.list(), error);

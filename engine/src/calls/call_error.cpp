@@ -17,9 +17,9 @@ class category_of_calls final : public std::error_category {
         return "the server could not unpack the request; declare the method alike on both sides";
       case call_errc::request_too_large:
         return "the request is too large for the server; send the bulk as a body, or raise its "
-               "request_limit_bytes";
+               "request_limit_bytes or unpacked_limit_bytes";
       case call_errc::not_served:
-        return "the server stopped before it ran the call";
+        return "the server stopped, or had no memory, before it ran the call";
       case call_errc::handler_failed:
         return "the server's handler failed; call_extras::failure_text receives the reason";
       case call_errc::bad_reply:

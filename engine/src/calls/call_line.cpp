@@ -55,10 +55,16 @@ class call_line::step_guard {
       : call_{std::exchange(other.call_, nullptr)}, step_{other.step_} {}
   step_guard& operator=(step_guard&&) = delete;
 
-  // The handler is destroyed unrun when the executor shuts down, and the call must go with it.
+  // The handler is destroyed unrun if there is no memory to start the step. It is too when the
+  // executor shuts down, and then the call must go with it.
   ~step_guard() {
     if (call_ == nullptr) return;
     step_->pending = false;
+    if (!engine_gone(*call_)) {
+      if (call_->answered && !call_->error) call_->error = call_errc::reply_lost;
+      call_->line->give_up(*call_, transport::no_memory());
+      return;
+    }
     if (has_steps(*call_)) return;
     if (call_->open) call_->line->open_.erase(*call_);
     complete_layered(*call_, asio::error::operation_aborted);
@@ -97,18 +103,24 @@ void call_line::review(call_operation& call) noexcept {
 
 // Any use of the engine may let in a call or a cancellation from another thread. So events only
 // note what has changed, and this loop, which never nests, acts on them.
-void call_line::work() {
+void call_line::work() noexcept {
   if (std::exchange(working_, true)) return;
-  for (;;) {
-    if (operation* changed = changed_.pop_front()) {
-      advance(static_cast<call_operation&>(*changed));
-    } else if (!waiting_.empty() && open_.size() < call_window) {
-      launch(static_cast<call_operation&>(*waiting_.pop_front()));
-    } else if (!adjust_probe()) {
-      break;
-    }
+  while (take_a_step()) {
   }
   working_ = false;
+}
+
+bool call_line::take_a_step() {
+  if (operation* changed = changed_.pop_front()) {
+    advance(static_cast<call_operation&>(*changed));
+  } else if (!waiting_.empty() && open_.size() < call_window) {
+    auto& next = static_cast<call_operation&>(*waiting_.pop_front());
+    const std::error_code error = transport::attempt([&] { launch(next); });
+    if (error && !next.done) give_up(next, error);
+  } else {
+    return adjust_probe();
+  }
+  return true;
 }
 
 // The body goes first, so that the server has it in hand when the request comes.
@@ -135,7 +147,7 @@ void call_line::launch(call_operation& call) {
       call_tag(call.extras.body ? call_part::request_after_body : call_part::request, call.id);
   const asio::const_buffer request{call.request.bytes().data(), call.request.bytes().size()};
   std::error_code refusal = call.error;
-  call.sent = server_.try_send(tag, request, refusal);
+  call.sent = send_if_small(server_, tag, request, refusal);
   if (call.sent) return;
   if (refusal) return give_up(call, refusal);
 
@@ -148,7 +160,8 @@ void call_line::launch(call_operation& call) {
 
 void call_line::on_request_sent(call_operation& call, std::error_code error) {
   // A transfer that ends with the connection may have delivered its last byte first.
-  const bool withheld = error == asio::error::operation_aborted || error == errc::budget_exhausted;
+  const bool withheld = error == asio::error::operation_aborted || error == errc::budget_exhausted ||
+                        error == transport::no_memory();
   call.sent = !error || (is_offered(call) && !withheld);
   if (error) give_up(call, error);
   work();
@@ -166,7 +179,7 @@ void call_line::advance(call_operation& call) {
     // This goes before the next request, so the server never holds more than the window.
     if (!call.answered && (call.sent || is_offered(call) || call.extras.body)) {
       unseen_cancel_ = call.id;
-      send_notice(server_, call_part::cancel, call.id);
+      send_notice(call.target, call_part::cancel, call.id);
     }
   }
   if (!has_steps(call)) complete_layered(call, result_of(call));
@@ -189,22 +202,30 @@ bool call_line::adjust_probe() {
   const std::chrono::nanoseconds limit =
       wanted == listening::for_answers ? operation::no_limit : late_answer_patience;
   auto on_done = [self = shared_from_this()](std::error_code error, arrival answer) {
-    self->on_probed(error, answer);
+    // If the answer cannot be read, its step gives the call up.
+    static_cast<void>(transport::attempt([&] { self->on_probed(error, answer); }));
     self->work();
   };
-  server_.async_probe(
-      for_the_caller,
-      timeout(limit, asio::bind_cancellation_slot(stop_listening_.slot(), std::move(on_done))));
+  const std::error_code error = transport::attempt([&] {
+    server_.async_probe(
+        for_the_caller,
+        timeout(limit, asio::bind_cancellation_slot(stop_listening_.slot(), std::move(on_done))));
+  });
+  if (error) stop_awaiting(error);
   return true;
+}
+
+void call_line::stop_awaiting(std::error_code why) noexcept {
+  listening_ = listening::no;
+  unseen_cancel_ = 0;
+  for (call_operation& each : open_.oldest_first()) give_up(each, why);
 }
 
 void call_line::on_probed(std::error_code error, arrival& answer) {
   const bool stopped = std::exchange(listening_, listening::no) == listening::stopping;
   if (error && answer.size() == 0) {
     if (stopped && error == asio::error::operation_aborted) return;
-    unseen_cancel_ = 0;
-    for (call_operation& each : open_.oldest_first()) give_up(each, error);
-    return;
+    return stop_awaiting(error);
   }
 
   const std::uint64_t id = call_id_of(answer.tag());

@@ -30,7 +30,8 @@ class call_line : public std::enable_shared_from_this<call_line> {
 
   void give_up(call_operation& call, std::error_code why) noexcept;
   void review(call_operation& call) noexcept;
-  void work();
+  void work() noexcept;
+  bool take_a_step();
 
   void launch(call_operation& call);
   void advance(call_operation& call);
@@ -38,6 +39,7 @@ class call_line : public std::enable_shared_from_this<call_line> {
 
   bool adjust_probe();
   void on_probed(std::error_code error, arrival& answer);
+  void stop_awaiting(std::error_code why) noexcept;
   void on_answer(call_operation& call, arrival& answer);
 
   peer server_;

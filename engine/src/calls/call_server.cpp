@@ -29,6 +29,7 @@ call_server::call_server(const call_server_options& chosen)
   require(chosen.running_limit > 0, "running_limit must be at least 1");
   require(chosen.peer_running_limit > 0, "peer_running_limit must be at least 1");
   require(chosen.request_limit_bytes >= 64, "request_limit_bytes must be at least 64");
+  require(chosen.unpacked_limit_bytes >= 64, "unpacked_limit_bytes must be at least 64");
 }
 
 void call_server::add(std::uint32_t id, std::unique_ptr<detail::any_method> served) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <weft/caller.hpp>
+#include <weft/transport/attempt.hpp>
 
 #include "call_line.hpp"
 
@@ -70,11 +71,14 @@ bool call_operation::withdraw() {
   return false;  // The line completes it, with an error that says how far it got.
 }
 
-void call_operation::conclude(std::error_code unpacking) {
+void call_operation::conclude(std::error_code unpacking) noexcept {
   if (extras.failure_text != nullptr) {
-    *extras.failure_text = error       ? printable_text(answer.text())
-                           : unpacking ? printable_text(unpacking.message())
-                                       : std::string{};
+    extras.failure_text->clear();  // And so it stays, if there is no memory for the text.
+    static_cast<void>(transport::attempt([&] {
+      if (error || unpacking) {
+        *extras.failure_text = error ? printable_text(answer.text()) : printable_text(unpacking.message());
+      }
+    }));
   }
   if (!error && unpacking) error = call_errc::bad_reply;
 }

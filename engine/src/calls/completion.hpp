@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <system_error>
 
+#include <weft/error.hpp>
+
 #include "../core.hpp"
 
 namespace weft::detail {
@@ -25,7 +27,17 @@ inline void complete_layered(operation& ended, std::error_code error) noexcept {
 /// no room. Otherwise the peer's sends would be refused, and only the peer would hear of it.
 [[nodiscard]] inline bool reserve_for_answers(const operation& pending) {
   inbound& in = pending.target.held->leased->in;
-  return in.ending() || in.lane(pending.target.channel).window.open();
+  if (in.ending()) return true;
+  receive_window& window = in.lane(pending.target.channel).window;
+  if (!window.is_open()) core::of(pending.target).make_room(base_window_bytes);
+  return window.open();
+}
+
+/// For want of memory, something cannot be sent or read that the other side would wait for.
+inline void give_up_on(const handle& other) noexcept {
+  if (core::of(other).inherited()) return;
+  core::of(other).enter();
+  other.held->leased->drop(errc::out_of_memory);
 }
 
 [[nodiscard]] inline std::size_t largest_owned_message(const operation& pending) noexcept {

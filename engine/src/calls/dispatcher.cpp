@@ -1,7 +1,6 @@
 #include "dispatcher.hpp"
 
 #include <exception>
-#include <optional>
 
 #include <asio/bind_cancellation_slot.hpp>
 #include <asio/co_spawn.hpp>
@@ -12,26 +11,23 @@
 #include "served_peer.hpp"
 
 namespace weft::detail {
+namespace {
 
-template <class Handler>
-struct dispatcher::worker::rest final : any_rest {
-  void resume() override {
-    Handler taken = std::move(*handler);
-    handler.reset();
-    std::move(taken)();
-  }
+// If the worker ends and Asio has no memory to say so, nothing is lost.
+void resume(parked_handler& resting) noexcept {
+  static_cast<void>(transport::attempt([&] { resting.resume(); }));
+}
 
-  std::optional<Handler> handler;
-};
+}  // namespace
 
 bool dispatcher::add(std::uint32_t id, std::unique_ptr<any_method> served) {
   return methods_.try_emplace(id, std::move(served)).second;
 }
 
-// An idle worker would keep `run()` from returning. Destroying its handler unwinds it.
-void dispatcher::on_peer_removed() noexcept {
+// An idle worker would keep `run()` from returning. Resumed with no call, it ends.
+void dispatcher::on_peer_removed(bool running_on) noexcept {
   if (--peers_ > 0) return;
-  while (worker* idle = idle_.pop_front()) idle->resting.reset();
+  while (worker* idle = idle_.pop_front()) running_on ? resume(idle->resting) : idle->resting.drop();
 }
 
 void dispatcher::offer_turn(served_peer& candidate) noexcept {
@@ -50,30 +46,52 @@ call_turn dispatcher::next_turn() {
   return {};
 }
 
-void dispatcher::dispatch() {
+void dispatcher::dispatch() noexcept {
   for (call_turn turn = next_turn(); turn.from; turn = next_turn()) {
-    if (worker* idle = idle_.back()) {
-      idle->unlink();
+    if (worker* idle = idle_.pop_back()) {
       idle->turn = std::move(turn);
-      idle->resting->resume();
-      continue;
+      resume(idle->resting);
+    } else {
+      hire(std::move(turn));
     }
-    const auto hired = std::make_shared<worker>();
-    hired->turn = std::move(turn);
-    // The completion handler owns the worker, whose signal must outlast the coroutine.
-    asio::co_spawn(hired->turn.call->context.source.get_executor(),
-                   work(shared_from_this(), *hired),
-                   asio::bind_cancellation_slot(hired->signal.slot(),
-                                                [hired](const std::exception_ptr& thrown) {
-                                                  if (thrown) std::rethrow_exception(thrown);
-                                                }));
   }
 }
 
+// Where Asio finds no memory for a worker, before its call or after, it goes without.
+void dispatcher::hire(call_turn turn) noexcept {
+  const auto refuse = [this](call_turn& unserved) {
+    if (!unserved.from) return;
+    unserved.call->fail(call_part::not_served);
+    end_turn(unserved);
+  };
+  std::shared_ptr<worker> hired;
+  const std::error_code error = transport::attempt([&] {
+    hired = std::make_shared<worker>();
+    hired->turn = std::move(turn);
+    // The completion handler owns the worker, whose signal must outlast the coroutine.
+    auto on_ended = [self = shared_from_this(), hired, refuse](const std::exception_ptr& thrown) {
+      refuse(hired->turn);
+      if (thrown) self->dispatch();
+    };
+    asio::co_spawn(hired->turn.call->context.source.get_executor(),
+                   work(shared_from_this(), *hired),
+                   asio::bind_cancellation_slot(hired->signal.slot(), std::move(on_ended)));
+  });
+  if (error) refuse(hired ? hired->turn : turn);
+}
+
+void dispatcher::end_turn(call_turn& ended) noexcept {
+  const call_turn taken = std::exchange(ended, {});
+  --running_;
+  taken.from->on_handler_ended(*taken.call);
+}
+
 asio::awaitable<void> dispatcher::work(std::shared_ptr<dispatcher> self, worker& me) {
-  for (;;) {
+  while (me.turn.from) {
     served_call& call = *me.turn.call;
     call.activity = &me.signal;
+    bool deferred = false;
+    bool began = false;
     try {
       std::error_code unread;
       if (call.large_request.unread() && !call.cancelled) {
@@ -81,31 +99,33 @@ asio::awaitable<void> dispatcher::work(std::shared_ptr<dispatcher> self, worker&
             asio::redirect_error(asio::use_awaitable, unread));
       }
       if (unread || call.cancelled) call.fail(call_part::not_served);
-      if (asio::awaitable<void> handler = self->handler_for(call); handler.valid()) {
-        co_await std::move(handler);
-      }
+      deferred = me.turn.from->defer(call);
+      asio::awaitable<void> handler = deferred ? asio::awaitable<void>{} : self->handler_for(call);
+      began = handler.valid();
+      if (began) co_await std::move(handler);
     } catch (const std::exception& thrown) {
-      call.fail(call_part::handler_failed, thrown.what());
+      call.fail(began ? call_part::handler_failed : call_part::not_served, thrown.what());
     } catch (...) {
       call.fail(call_part::handler_failed, "an exception that is not a std::exception");
     }
+    if (deferred) {
+      --self->running_;
+    } else {
+      self->end_turn(me.turn);
+    }
+    me.turn = {};
+
     // The next handler inherits neither this one's cancellation nor its settings.
     co_await asio::this_coro::reset_cancellation_state();
     co_await asio::this_coro::throw_if_cancelled(true);
-
-    --self->running_;
-    me.turn.from->on_handler_ended(call);
     me.turn = self->next_turn();
-    if (me.turn.from) continue;
-    if (self->peers_ == 0) co_return;
-    co_await self->async_rest(me);
+    if (!me.turn.from && self->peers_ > 0) co_await self->async_rest(me);
   }
 }
 
 asio::awaitable<void> dispatcher::async_rest(worker& idle) {
-  const auto initiation = [this, &idle]<class Handler>(Handler handler) {
-    if (!idle.resting) idle.resting = std::make_unique<worker::rest<Handler>>();
-    static_cast<worker::rest<Handler>&>(*idle.resting).handler.emplace(std::move(handler));
+  const auto initiation = [this, &idle](auto handler) {
+    idle.resting.park(std::move(handler));
     idle_.push_back(idle);
   };
   return asio::async_initiate<decltype(asio::use_awaitable), void()>(initiation,
@@ -114,7 +134,7 @@ asio::awaitable<void> dispatcher::async_rest(worker& idle) {
 
 asio::awaitable<void> dispatcher::handler_for(served_call& call) {
   if (call.answer != call_part::reply) return {};
-  pack_reader request{call.request.bytes()};
+  pack_reader request{call.request.bytes(), unpack_budget{settings.unpacked_limit_bytes}};
   std::uint32_t id = 0;
   call.bad_request = request.unpack(id);
   if (call.bad_request) return {};

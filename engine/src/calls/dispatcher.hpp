@@ -7,6 +7,7 @@
 
 #include <weft/call_server.hpp>
 
+#include "parked_handler.hpp"
 #include "served_call.hpp"
 
 namespace weft::detail {
@@ -23,31 +24,26 @@ class dispatcher : public std::enable_shared_from_this<dispatcher> {
   [[nodiscard]] bool add(std::uint32_t id, std::unique_ptr<any_method> served);
 
   void on_peer_added() noexcept { ++peers_; }
-  void on_peer_removed() noexcept;
+  /// `running_on` is false if the executor has shut down.
+  void on_peer_removed(bool running_on) noexcept;
 
   /// Puts the peer in line, if it has a call that may run.
   void offer_turn(served_peer& candidate) noexcept;
   /// Starts every call that may run. A handler runs inside this until it first suspends.
-  void dispatch();
+  void dispatch() noexcept;
 
   const call_server_options settings;
 
  private:
   struct worker : memory::list_hook<> {
-    /// Holds the completion handler of a worker that has no call.
-    struct any_rest {
-      virtual ~any_rest() = default;
-      virtual void resume() = 0;
-    };
-    template <class Handler>
-    struct rest;
-
     call_turn turn;
     asio::cancellation_signal signal;
-    std::unique_ptr<any_rest> resting;
+    parked_handler resting;  ///< While it has no call.
   };
 
   [[nodiscard]] call_turn next_turn();
+  void hire(call_turn turn) noexcept;
+  void end_turn(call_turn& ended) noexcept;
   static asio::awaitable<void> work(std::shared_ptr<dispatcher> self, worker& me);
   asio::awaitable<void> async_rest(worker& idle);
   /// Not valid if the call has failed instead.

@@ -7,6 +7,7 @@
 #include <asio/cancellation_signal.hpp>
 
 #include <weft/detail/serving.hpp>
+#include <weft/transport/attempt.hpp>
 
 #include "wire.hpp"
 
@@ -22,10 +23,15 @@ struct served_call : invocation,
                      memory::list_hook<held_by_peer> {
   explicit served_call(std::uint64_t call_id) noexcept : id{call_id} {}
 
-  /// Sets an answer that is not a reply.
-  void fail(call_part why, std::string_view reason = {}) {
+  /// Sets an answer that is not a reply. If there is no memory for the reason, it has none.
+  void fail(call_part why, std::string_view reason = {}) noexcept {
     answer = why;
-    failure_text = reason.substr(0, longest_failure_text);
+    static_cast<void>(
+        transport::attempt([&] { failure_text = reason.substr(0, longest_failure_text); }));
+  }
+  void fail(call_part why, std::error_code reason) noexcept {
+    answer = why;
+    static_cast<void>(transport::attempt([&] { fail(why, reason.message()); }));
   }
 
   const std::uint64_t id;

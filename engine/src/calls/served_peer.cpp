@@ -19,6 +19,12 @@ void discard_if_unread(arrival& unwanted) {
   if (unwanted.unread()) unwanted.discard();
 }
 
+call_part refusal_for(std::error_code unpacking) noexcept {
+  if (unpacking == pack_errc::no_memory) return call_part::not_served;
+  return unpacking == pack_errc::over_budget ? call_part::request_too_large
+                                             : call_part::bad_request;
+}
+
 }  // namespace
 
 served_peer::served_peer(std::shared_ptr<dispatcher> server, operation& serving) noexcept
@@ -32,28 +38,40 @@ served_peer::served_peer(std::shared_ptr<dispatcher> server, operation& serving)
 served_peer::~served_peer() {
   while (served_call* left = held_.front()) destroy(*left);
   discard_if_unread(next_body_);
-  server_->on_peer_removed();
+  server_->on_peer_removed(static_cast<bool>(serving_.target.held->home->executor));
   complete_layered(serving_, ending_);
 }
 
+// If there is no memory to take a call or to answer it, its caller would wait for ever.
+template <class Step>
+bool served_peer::or_give_up(Step step) noexcept {
+  const std::error_code error = transport::attempt(step);
+  if (error) stop(error);
+  return !error;
+}
+
 // The watch sees the peer end even while nothing is being read from it.
-void served_peer::start() {
-  client_.async_wait_closed(asio::bind_cancellation_slot(
-      stop_watching_.slot(),
-      [self = shared_from_this()](std::error_code why) { self->stop(why); }));
+void served_peer::start() noexcept {
+  or_give_up([this] {
+    client_.async_wait_closed(asio::bind_cancellation_slot(
+        stop_watching_.slot(),
+        [self = shared_from_this()](std::error_code why) { self->stop(why); }));
+  });
   listen();
 }
 
-void served_peer::listen() {
+void served_peer::listen() noexcept {
   if (listening_ || stopped_ || open_.size() > call_window) return;
   listening_ = true;
   auto on_done = [self = shared_from_this()](std::error_code error, arrival next) {
     self->listening_ = false;
-    self->on_probed(error, next);
+    self->or_give_up([&] { self->on_probed(error, next); });
     self->listen();
   };
-  client_.async_probe(for_the_server,
-                      asio::bind_cancellation_slot(stop_listening_.slot(), std::move(on_done)));
+  or_give_up([&] {
+    client_.async_probe(for_the_server,
+                        asio::bind_cancellation_slot(stop_listening_.slot(), std::move(on_done)));
+  });
 }
 
 void served_peer::on_probed(std::error_code error, arrival& next) {
@@ -86,6 +104,7 @@ void served_peer::on_request(arrival& request) {
   held_.push_back(call);
   open_.push_back(call);
   call.context.source = client_;
+  call.unpacked_bytes_of_peer = &unpacked_bytes_;
 
   if (call_part_of(request.tag()) == call_part::request_after_body) {
     if (next_body_.unread() && call_id_of(next_body_.tag()) == call.id) {
@@ -128,16 +147,18 @@ void served_peer::on_cancel(std::uint64_t id) {
 }
 
 // One confirmation stands for all before it, so they cannot pile up for a peer that does not read.
-void served_peer::confirm_cancels() {
+void served_peer::confirm_cancels() noexcept {
   if (confirming_ || stopped_ || unconfirmed_cancel_ == 0) return;
   confirming_ = true;
   auto on_sent = [self = shared_from_this()](std::error_code /*seen_by_the_watch*/) {
     self->confirming_ = false;
     self->confirm_cancels();
   };
-  client_.async_send(call_tag(call_part::cancel_seen, std::exchange(unconfirmed_cancel_, 0)),
-                     asio::const_buffer{},
-                     asio::bind_cancellation_slot(stop_confirming_.slot(), std::move(on_sent)));
+  or_give_up([&] {
+    client_.async_send(call_tag(call_part::cancel_seen, std::exchange(unconfirmed_cancel_, 0)),
+                       asio::const_buffer{},
+                       asio::bind_cancellation_slot(stop_confirming_.slot(), std::move(on_sent)));
+  });
 }
 
 void served_peer::enqueue(served_call& call) {
@@ -148,7 +169,21 @@ void served_peer::enqueue(served_call& call) {
 }
 
 bool served_peer::may_start() const noexcept {
-  return !waiting_.empty() && started_ < server_->settings.peer_running_limit && !stopped_;
+  return !waiting_.empty() && started_ < server_->settings.peer_running_limit && !stopped_ &&
+         !holds_too_much();
+}
+
+bool served_peer::holds_too_much() const noexcept {
+  return unpacked_bytes_ >= server_->settings.unpacked_limit_bytes;
+}
+
+// Others have been unpacked while its request was being read.
+bool served_peer::defer(served_call& call) noexcept {
+  if (!holds_too_much() || call.answer != call_part::reply) return false;
+  call.activity = nullptr;
+  --started_;
+  waiting_.push_front(call);
+  return true;
 }
 
 call_turn served_peer::start_next() {
@@ -156,11 +191,13 @@ call_turn served_peer::start_next() {
   return {shared_from_this(), waiting_.pop_front()};
 }
 
-void served_peer::on_handler_ended(served_call& call) {
+void served_peer::on_handler_ended(served_call& call) noexcept {
   call.activity = nullptr;
+  unpacked_bytes_ -= call.unpacked_bytes;
+  server_->offer_turn(*this);
   if (call.cancelled) return retire(call, false);
-  if (call.bad_request) call.fail(call_part::bad_request, call.bad_request.message());
-  if (call.reply.error()) call.fail(call_part::handler_failed, call.reply.error().message());
+  if (call.bad_request) call.fail(refusal_for(call.bad_request), call.bad_request);
+  if (call.reply.error()) call.fail(call_part::handler_failed, call.reply.error());
   send_answer(call);
 }
 
@@ -170,16 +207,20 @@ void served_peer::send_answer(served_call& call) {
       call.answer == call_part::reply
           ? asio::const_buffer{call.reply.bytes().data(), call.reply.bytes().size()}
           : asio::const_buffer{call.failure_text.data(), call.failure_text.size()};
-  if (std::error_code refusal; client_.try_send(tag, answer, refusal)) return retire(call, true);
+  if (std::error_code refusal; send_if_small(client_, tag, answer, refusal)) return retire(call, true);
 
   call.request = {};
   call.activity = &call.stop_sending;
   auto on_sent = [self = shared_from_this(), &call](std::error_code error) {
+    if (error == transport::no_memory()) self->stop(error);
     self->retire(call, !error);
     self->server_->dispatch();
   };
-  client_.async_send(tag, answer,
-                     asio::bind_cancellation_slot(call.stop_sending.slot(), std::move(on_sent)));
+  const bool started = or_give_up([&] {
+    client_.async_send(tag, answer,
+                       asio::bind_cancellation_slot(call.stop_sending.slot(), std::move(on_sent)));
+  });
+  if (!started) retire(call, false);
 }
 
 void served_peer::close(served_call& call) noexcept {
@@ -188,7 +229,7 @@ void served_peer::close(served_call& call) noexcept {
 
 void served_peer::cancel(served_call& call) {
   if (memory::linked<awaiting_turn>(call)) {
-    if (call.open) send_notice(client_, call_part::not_served, call.id);
+    if (call.open) send_notice(serving_.target, call_part::not_served, call.id);
     return destroy(call);
   }
   if (!std::exchange(call.cancelled, true) && call.activity != nullptr) {
@@ -197,7 +238,7 @@ void served_peer::cancel(served_call& call) {
 }
 
 void served_peer::retire(served_call& call, bool answered) {
-  if (!answered && call.open && stopped_) send_notice(client_, call_part::interrupted, call.id);
+  if (!answered && call.open && stopped_) send_notice(serving_.target, call_part::interrupted, call.id);
   destroy(call);
   --started_;
   server_->offer_turn(*this);
@@ -212,6 +253,10 @@ void served_peer::destroy(served_call& call) noexcept {
 }
 
 void served_peer::stop(std::error_code why) {
+  if (why == transport::no_memory()) {
+    give_up_on(serving_.target);
+    why = errc::out_of_memory;
+  }
   if (std::exchange(stopped_, true)) return;
   ending_ = why;
   for (auto* signal : {&stop_watching_, &stop_listening_, &stop_confirming_}) {

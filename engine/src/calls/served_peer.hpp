@@ -23,7 +23,7 @@ class served_peer : public memory::list_hook<>, public std::enable_shared_from_t
   served_peer& operator=(const served_peer&) = delete;
   ~served_peer();
 
-  void start();
+  void start() noexcept;
   /// Takes effect from a handler of its own, so it is safe in the middle of anything.
   void ask_to_stop() { stop_watching_.emit(asio::cancellation_type::total); }
 
@@ -31,15 +31,21 @@ class served_peer : public memory::list_hook<>, public std::enable_shared_from_t
 
   [[nodiscard]] bool may_start() const noexcept;
   [[nodiscard]] call_turn start_next();
-  void on_handler_ended(served_call& call);
+  /// True if the call, whose turn has begun, goes back to wait for its peer's others to end.
+  [[nodiscard]] bool defer(served_call& call) noexcept;
+  void on_handler_ended(served_call& call) noexcept;
 
  private:
-  void listen();
+  template <class Step>
+  bool or_give_up(Step step) noexcept;
+  [[nodiscard]] bool holds_too_much() const noexcept;
+
+  void listen() noexcept;
   void on_probed(std::error_code error, arrival& next);
   void on_body(arrival& body);
   void on_request(arrival& request);
   void on_cancel(std::uint64_t id);
-  void confirm_cancels();
+  void confirm_cancels() noexcept;
 
   void enqueue(served_call& call);
   void close(served_call& call) noexcept;
@@ -58,6 +64,7 @@ class served_peer : public memory::list_hook<>, public std::enable_shared_from_t
   memory::keyed_queue<served_call, served_call, &served_call::id> open_;
   memory::intrusive_list<served_call, awaiting_turn> waiting_;
   std::size_t started_ = 0;  // Running, or sending their answers.
+  std::size_t unpacked_bytes_ = 0;  // Of the requests whose handlers are running.
 
   std::uint64_t last_id_ = 0;
   arrival next_body_;  // Its request is the next message.

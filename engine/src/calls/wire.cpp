@@ -2,6 +2,8 @@
 
 #include <weft/timeout.hpp>
 
+#include "completion.hpp"
+
 namespace weft::detail {
 
 std::error_code error_of_answer(call_part kind) noexcept {
@@ -25,10 +27,14 @@ std::error_code error_of_answer(call_part kind) noexcept {
   }
 }
 
-void send_notice(const peer& to, call_part kind, std::uint64_t id) {
+void send_notice(const handle& to, call_part kind, std::uint64_t id) noexcept {
   constexpr std::chrono::seconds patience{30};
-  to.async_send(call_tag(kind, id), asio::const_buffer{},
-                timeout(patience, [](std::error_code /*nobody_waits*/) {}));
+  const auto on_sent = [to](std::error_code error) {
+    if (error == transport::no_memory()) give_up_on(to);
+  };
+  on_sent(transport::attempt([&] {
+    peer{to}.async_send(call_tag(kind, id), asio::const_buffer{}, timeout(patience, on_sent));
+  }));
 }
 
 }  // namespace weft::detail

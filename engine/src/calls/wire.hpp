@@ -52,6 +52,13 @@ inline constexpr std::size_t longest_failure_text = 1024;
 
 /// Sends an empty message that nobody waits for. It is given up in the end if the other side reads
 /// nothing, since it holds the peer open.
-void send_notice(const peer& to, call_part kind, std::uint64_t id);
+void send_notice(const handle& to, call_part kind, std::uint64_t id) noexcept;
+
+/// Sends at once if it can, as `try_send` does. A large message is left to be awaited: it could not
+/// be cancelled once it had been copied.
+[[nodiscard]] inline bool send_if_small(const peer& to, std::uint64_t tag, asio::const_buffer bytes,
+                                        std::error_code& error) {
+  return bytes.size() <= peer::eager_bytes && to.try_send(tag, bytes, error);
+}
 
 }  // namespace weft::detail

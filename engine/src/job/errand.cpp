@@ -13,6 +13,7 @@
 
 #include <asio/post.hpp>
 
+#include "../sure_post.hpp"
 #include "pmix.hpp"
 
 namespace weft::detail {
@@ -91,7 +92,7 @@ errand::errand(const asio::any_io_executor& executor, std::function<sequel(std::
       [back = way_back_, work = std::move(work)](const std::stop_token& leaving) {
         sequel next = work(leaving);
         const std::scoped_lock lock{back->mutex};
-        if (back->executor) asio::post(back->executor, std::move(next));
+        if (back->executor) insist([&] { asio::post(back->executor, next); });
       }});
 }
 

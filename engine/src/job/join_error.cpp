@@ -1,9 +1,9 @@
 #include "join_error.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 namespace weft {
 namespace {
@@ -54,14 +54,14 @@ class join_failures final : public std::error_category {
  private:
   using failure = std::pair<join_errc, std::string>;
 
-  [[nodiscard]] failure at(int value) const {
+  [[nodiscard]] const failure& at(int value) const {
     const std::scoped_lock lock{mutex_};
     return value > 0 && value < std::ssize(known_) ? known_[static_cast<std::size_t>(value)]
                                                    : known_.front();
   }
 
   mutable std::mutex mutex_;
-  std::vector<failure> known_{{join_errc{}, "unknown weft join error"}};  // Zero is no error.
+  std::deque<failure> known_{{join_errc{}, "unknown weft join error"}};  // Zero is no error.
 };
 
 }  // namespace

@@ -34,9 +34,18 @@ std::string fresh_secret() {
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
-std::error_code as_join_error(const std::system_error& failure) {
-  if (failure.code().default_error_condition().category() == join_category()) return failure.code();
-  return join_error(join_errc::unreachable, failure.what());
+// What a step has thrown, as the error of a join.
+template <class Step>
+std::error_code failure_of_step(Step step) noexcept try {
+  try {
+    step();
+    return {};
+  } catch (const std::system_error& failure) {
+    const bool named = failure.code().default_error_condition().category() == join_category();
+    return named ? failure.code() : join_error(join_errc::unreachable, failure.what());
+  }
+} catch (const std::bad_alloc&) {
+  return transport::no_memory();
 }
 
 // Whether the two ranks may yet meet on another transport.
@@ -64,6 +73,12 @@ joining::joining(join_operation& join)
       chosen_{std::move(join.chosen)},
       mesh_{std::make_shared<mesh>(engine_, static_cast<mesh::observer&>(*this))} {}
 
+template <class Action>
+void joining::or_end(Action action) noexcept {
+  const std::error_code error = failure_of_step(action);
+  if (error && join_ != nullptr) end(error);
+}
+
 // `then` gets what `work` returns, on the engine's executor. If either throws, the join ends.
 template <class Work, class Then>
 void joining::off_the_loop(Work work, Then then) {
@@ -71,37 +86,31 @@ void joining::off_the_loop(Work work, Then then) {
     const auto self = waiting.lock();
     if (!self) return;
     core& home = core::of(self->engine_);
+    if (home.inherited()) return;
     const auto lock = home.lock();
     if (self->join_ == nullptr) return;
     home.enter();
     if (self->join_ == nullptr) return;  // It was cancelled from another thread.
-    try {
-      error ? self->end(error) : then(std::move(result));
-    } catch (const std::system_error& failure) {
-      self->end(as_join_error(failure));
-    }
+    self->or_end([&] { error ? self->end(error) : then(std::move(result)); });
   };
   errand_.emplace(core::of(engine_).executor, [work, sequel](const std::stop_token& leaving) {
     decltype(work(leaving)) result{};
-    std::error_code error;
-    try {
-      result = work(leaving);
-    } catch (const std::system_error& failure) {
-      error = as_join_error(failure);
-    }
+    const std::error_code error = failure_of_step([&] { result = work(leaving); });
     return [sequel, result = std::move(result), error] { sequel(result, error); };
   });
 }
 
 // For what can fail on this rank alone. The others are told, so that they need not time out.
 template <class Action>
-void joining::attempt(Action action) try {
-  action();
-} catch (const std::system_error& failure) {
-  own_failure_ = as_join_error(failure);
+void joining::attempt(Action action) {
+  if (const std::error_code error = failure_of_step(action)) own_failure_ = error;
 }
 
-void joining::begin() try {
+void joining::begin() noexcept {
+  or_end([this] { start(); });
+}
+
+void joining::start() {
   attempt([this] { check_options(); });
   if (!has_launcher()) {
     mesh_->place(0, 1);
@@ -114,8 +123,6 @@ void joining::begin() try {
   const auto patience = std::min<transport::duration>(timeout, std::chrono::years{1});
   core::of(engine_).shared.timers.expire_by(deadline_, std::chrono::steady_clock::now() + patience);
   offer_ring();
-} catch (const std::system_error& failure) {
-  end(as_join_error(failure));
 }
 
 // Even what a job on one host does not use, so that a mistake shows on the first small run.
@@ -164,7 +171,11 @@ void joining::dial_rings(const pmix::gathered& round) {
   mesh_->dial(std::move(rings));
 }
 
-void joining::on_dialled(std::vector<mesh::destination> failed) try {
+void joining::on_dialled(std::vector<mesh::destination> failed) {
+  or_end([&] { tell_of_dialling(std::move(failed)); });
+}
+
+void joining::tell_of_dialling(std::vector<mesh::destination> failed) {
   const bool were_rings = !std::exchange(rings_tried_, true);
   for (mesh::destination& each : failed) {
     if (were_rings && ring_is_out_of_reach(each.error) && local_.scheme != "shm") {
@@ -178,8 +189,6 @@ void joining::on_dialled(std::vector<mesh::destination> failed) try {
   }
   if (!were_rings) return exchange({}, &joining::await_higher_ranks);
   exchange(distant_.empty() ? all_reached : "", &joining::choose_transport);
-} catch (const std::system_error& failure) {
-  end(as_join_error(failure));
 }
 
 void joining::choose_transport(const pmix::gathered& round) {
@@ -241,16 +250,16 @@ void joining::on_exchanged(pmix::gathered round, step next) {
 }
 
 void joining::on_timeout() {
-  end(join_error(join_errc::timed_out,
+  or_end([this] { end(join_error(join_errc::timed_out,
                  fmt::format("the job was not whole after {:g} s: some rank has died, is stuck, or "
                              "has not called weft::async_join",
-                             std::chrono::duration<double>{chosen_.timeout}.count())));
+                             std::chrono::duration<double>{chosen_.timeout}.count()))); });
 }
 
 void joining::end(std::error_code error) {
   join_operation& ended = *join_;
   if (own_failure_) error = own_failure_;
-  if (!error) ended.joined = mesh_->result();
+  if (!error) error = transport::attempt([&] { ended.joined = mesh_->result(); });
   stop();
   complete_layered(ended, error);
 }

@@ -27,16 +27,18 @@ class joining final : public std::enable_shared_from_this<joining>, mesh::observ
  public:
   explicit joining(join_operation& join);
 
-  void begin();
+  void begin() noexcept;
   /// Nothing more is heard of it.
   void stop();
 
  private:
   using step = void (joining::*)(const pmix::gathered& round);
 
+  void start();
   void check_options();
   void offer_ring();
   void dial_rings(const pmix::gathered& round);
+  void tell_of_dialling(std::vector<mesh::destination> failed);
   void choose_transport(const pmix::gathered& round);
   void offer_transport(bool named);
   void dial_transport(const pmix::gathered& round);
@@ -51,6 +53,8 @@ class joining final : public std::enable_shared_from_this<joining>, mesh::observ
   void off_the_loop(Work work, Then then);
   template <class Action>
   void attempt(Action action);
+  template <class Action>
+  void or_end(Action action) noexcept;
   void exchange(const std::string& text, step next);
   void on_exchanged(pmix::gathered round, step next);
   void end(std::error_code error);

@@ -31,20 +31,21 @@ auto mesh::unless_stopped(Handler handler) {
   return asio::bind_cancellation_slot(
       cancellers_.emplace_back().slot(),
       [self = shared_from_this(), handler = std::move(handler)](auto... results) {
-        if (self->told_ != nullptr) handler(std::move(results)...);
+        if (self->told_ == nullptr) return;
+        const std::error_code error = transport::attempt([&] { handler(std::move(results)...); });
+        if (error && self->told_ != nullptr) self->told_->on_rank_lost(error);
       });
 }
 
 std::string mesh::listen(const transport::address& local) {
-  const auto opened = core::of(engine_).listen(local);
-  const listener& port = ports_.emplace_back(engine_, opened, opened->bound().to_string());
+  const listener& port = ports_.emplace_back(core::of(engine_).listen(local));
   if (!peers_.empty()) accept_on(port);
   return port.address();
 }
 
 void mesh::place(std::size_t own_rank, std::size_t size) {
   core& home = core::of(engine_);
-  if (!home.has_room_for_a_peer()) throw std::system_error{errc::budget_exhausted};
+  if (!home.make_room_for_a_peer()) throw std::system_error{errc::budget_exhausted};
   own_rank_ = own_rank;
   peers_.resize(size);
   transports_.resize(size);

@@ -37,6 +37,7 @@ enum class pack_errc : std::uint8_t {
 
   null_string,  ///< A C string to be packed is a null pointer.
   over_budget,  ///< Unpacking would take more memory than its `unpack_budget`.
+  no_memory,    ///< An allocation failed as a typed receive or a call unpacked its message.
 };
 
 [[nodiscard]] WEFT_EXPORT const std::error_category& pack_category() noexcept;

@@ -42,6 +42,12 @@ enum class errc {
   too_many_extents,
   not_notified,  ///< A write was cancelled with its bytes in place, but its notification unsent.
   locked_memory_limit,
+
+  out_of_memory,   ///< An allocation failed that the connection could not do without.
+  bad_buffer,      ///< The kernel could not read or write the memory of a large transfer.
+  packet_lost,     ///< Why a connection was replaced. It reaches only the log.
+  never_received,  ///< Copies that `try_send` made outlasted their peer's last handle.
+  other_process,   ///< The engine was inherited through `fork`.
 };
 
 [[nodiscard]] WEFT_EXPORT const std::error_category& error_category() noexcept;

@@ -31,13 +31,15 @@ destination::~destination() {
 
 bool destination::send(endpoint& from, std::uint64_t path,
                        std::span<const std::byte> packet) noexcept {
-  if (home_.sends_datagrams()) {
-    return fi_inject(from.get(), packet.data(), packet.size(), index_) != -FI_EAGAIN;
-  }
-  if (post_copy(from, path, packet) != -FI_EAGAIN) {
+  const ssize_t result = home_.sends_datagrams()
+                             ? fi_inject(from.get(), packet.data(), packet.size(), index_)
+                             : post_copy(from, path, packet);
+  if (result != -FI_EAGAIN) {
+    home_.note_result("a send", result);
     refusing_since_ = instant::max();
     return true;
   }
+  if (home_.sends_datagrams()) return false;
   const instant now = home_.shared().timers.now();
   refusing_since_ = std::min(refusing_since_, now);
   return now - refusing_since_ > longest_refusal;
@@ -83,11 +85,14 @@ address_book::address_book(domain& home) : home_{home} {
 destination& address_book::enter(const endpoint_name& name) {
   auto found = known_.find(name.bytes());
   if (found == known_.end()) {
-    fi_addr_t index = FI_ADDR_NOTAVAIL;
-    if (fi_av_insert(vector_.get(), name.bytes().data(), 1, &index, 0, nullptr) != 1) {
+    found = known_.try_emplace(name.bytes(), home_, FI_ADDR_NOTAVAIL).first;
+    const int inserted =
+        fi_av_insert(vector_.get(), name.bytes().data(), 1, &found->second.index_, 0, nullptr);
+    if (inserted != 1) {
+      known_.erase(found);
+      must(inserted, "fi_av_insert");
       throw std::system_error{errc::bad_address, "nothing can be sent to that address"};
     }
-    found = known_.try_emplace(name.bytes(), home_, index).first;
   }
   ++found->second.paths_;
   return found->second;
@@ -105,7 +110,7 @@ void address_book::leave(const endpoint_name& name) noexcept {
 }
 
 address_book::table::iterator address_book::remove(table::iterator unused) noexcept {
-  fi_av_remove(vector_.get(), &unused->second.index_, 1, 0);
+  home_.note_result("fi_av_remove", fi_av_remove(vector_.get(), &unused->second.index_, 1, 0));
   return known_.erase(unused);
 }
 

@@ -1,6 +1,7 @@
 #include "completion_queue.hpp"
 
 #include <array>
+#include <utility>
 
 #include <rdma/fi_errno.h>
 
@@ -28,29 +29,36 @@ completion_queue::completion_queue(domain& home, descriptor_set& wakers)
 
 void completion_queue::abandon(ticket_list& posted) noexcept {
   for (ticket& each : posted) {
-    if (each.carried->peer == nullptr) each.carried->release();
-    each.carried = nullptr;
+    memory::fragment& carried = *std::exchange(each.carried, nullptr);
+    if (carried.peer == nullptr && carried.home != nullptr) carried.release();
   }
   abandoned_.append(posted);
 }
 
-std::size_t completion_queue::read(link_events& events) {
+std::size_t completion_queue::read(link_events& events) noexcept {
   std::array<fi_cq_msg_entry, completions_per_read> entries;  // NOLINT(*-member-init): output
   clear_errno();
   const ssize_t count = fi_cq_read(queue_, entries.data(), entries.size());
   if (count > 0) {
     waits_.on_completion();
     for (const fi_cq_msg_entry& entry : std::span{entries}.first(std::size_t(count))) {
-      home_.complete(entry.op_context, entry.len, events);
+      home_.complete(entry.op_context, entry.len, 0, events);
     }
     return static_cast<std::size_t>(count);
   }
-  if (fi_cq_err_entry failure{}; count == -FI_EAVAIL && fi_cq_readerr(queue_, &failure, 0) > 0) {
-    if (failure.err == FI_ETRUNC) ++home_.shared().packets_dropped;
-    home_.complete(failure.op_context, std::nullopt, events);
+  if (count == -FI_EAVAIL) {
+    fi_cq_err_entry failure{};
+    const ssize_t found = fi_cq_readerr(queue_, &failure, 0);
+    home_.note_result("fi_cq_readerr", found);
+    if (found <= 0) return 0;
+    home_.complete(failure.op_context, 0, failure.err, events);
     return 1;
   }
-  home_.recycle(abandoned_);  // The queue is empty, so nothing names them.
+  if (count == -FI_EAGAIN || count == 0) {
+    home_.recycle(abandoned_);  // The queue is empty, so nothing names them.
+  } else {
+    home_.note_result("fi_cq_read", count);
+  }
   return 0;
 }
 

@@ -18,9 +18,9 @@ class completion_queue {
   [[nodiscard]] wait_set& waits() noexcept { return waits_; }
 
   /// Reads the queue once, and returns how many completions it gave.
-  std::size_t read(link_events& events);
+  std::size_t read(link_events& events) noexcept;
 
-  /// The endpoint that these were posted to has closed. Releases the fragments of no peer.
+  /// The endpoint that these were posted to has closed. Releases its own fragments.
   void abandon(ticket_list& posted) noexcept;
 
  private:

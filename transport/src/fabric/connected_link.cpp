@@ -6,12 +6,11 @@
 
 #include <rdma/fi_cm.h>
 
-#include <weft/serial/record.hpp>
-
-#include "endpoint.hpp"
+#include "connection.hpp"
 #include "endpoint_name.hpp"
 #include "event_queue.hpp"
 #include "provider.hpp"
+#include "shared_receives.hpp"
 
 namespace weft::transport::fabric {
 namespace {
@@ -20,47 +19,6 @@ using namespace std::chrono_literals;
 
 // Reading an event queue costs system calls, so a busy loop does it only this often.
 constexpr duration event_interval = 250us;
-
-// Receive fragments are used in rotation, so under load few are posted and they stay in the cache.
-// But a peer that stalls mid-packet holds one, unseen. So after a quiet spell there is one for
-// every path, and stalled peers hold up the others no longer than that.
-constexpr std::size_t spare_receives = 3;
-constexpr std::size_t most_receives_under_load = 32;
-constexpr duration quiet_spell = 1ms;
-
-class connection final : public path {
- public:
-  connection(completion_queue& queue, fi_info& info, std::size_t& count, path_token token)
-      : end{queue, open_object<fid_ep>("fi_endpoint",
-                                       [&](fid_ep** out) {
-                                         return fi_endpoint(queue.home().handle(), &info, out,
-                                                            this);
-                                       })},
-        count_{count},
-        token_{token} {
-    ++count_;
-  }
-  connection(const connection&) = delete;
-  connection& operator=(const connection&) = delete;
-
-  ~connection() override {
-    // A forked child may hold the socket too, so closing it would not be enough.
-    fi_shutdown(end.get(), 0);
-    --count_;
-  }
-
-  bool send(memory::fragment& outgoing) override { return end.send(outgoing) == 0; }
-  void inject(std::span<const std::byte> packet) noexcept override { end.send_copy(packet); }
-  void sever() noexcept override { fi_shutdown(end.get(), 0); }
-
-  [[nodiscard]] path_token token() const noexcept { return token_; }
-
-  endpoint end;
-
- private:
-  std::size_t& count_;
-  path_token token_;
-};
 
 // Each port has a fabric to itself. The TCP providers keep polling connections that have not sent
 // their request yet, and use the passive endpoint when they do, even after it has been closed.
@@ -85,12 +43,13 @@ class passive_port final : public port {
   ~passive_port() override {
     for (int quiet_reads = 0; quiet_reads < 2;) {
       const auto event = events.read();
-      quiet_reads = event ? 0 : quiet_reads + 1;
-      if (event && event->request) reject(*event->request);
+      quiet_reads = event && event->request ? 0 : quiet_reads + 1;
+      if (quiet_reads == 0) reject(*event->request);
     }
   }
 
   [[nodiscard]] address bound() const override { return bound_; }
+  /// If it fails, the dialler has gone.
   void reject(const fi_info& request) const noexcept {
     fi_reject(endpoint.get(), request.handle, nullptr, 0);
   }
@@ -111,9 +70,10 @@ class connected_link final : public domain {
         wakers_{wakers},
         completions_{*this, wakers},
         events_{completions_.waits()},
-        receives_{completions_, open_object<fid_ep>("fi_srx_context", [&](fid_ep** out) {
-                    return fi_srx_context(handle(), provider().rx_attr, out, nullptr);
-                  })} {}
+        receives_{traits().direct == direct_way::bodies
+                      ? nullptr
+                      : std::make_unique<shared_receives>(completions_)},
+        connections_{completions_, *events_.id(), receives_.get()} {}
 
   std::shared_ptr<port> listen(const address& local) override {
     check_form(provider(), local);
@@ -125,17 +85,16 @@ class connected_link final : public domain {
   std::unique_ptr<path> dial(const address& remote, path_token token) override {
     check_form(provider(), remote);
     const socket_address target = numeric(remote);
-    auto dialled = open_connection(*aimed_at(provider(), target), token);
-    const auto data = serial::encoded(other_end(token));
-    must(fi_connect(dialled->end.get(), target.data(), data.data(), data.size()),
-         remote.to_string());
+    auto dialled = std::make_unique<connection>(connections_, *aimed_at(provider(), target), token);
+    dialled->connect(target);
     return dialled;
   }
 
-  bool poll(link_events& listener) override {
+  bool poll(link_events& listener) noexcept override {
     replenish();
-    const bool completed = completions_.read(listener) > 0;
-    return (shared().timers.now() >= events_due_ && poll_events(listener)) || completed;
+    bool any = completions_.read(listener) > 0;
+    any |= shared().timers.now() >= events_due_ && poll_events(listener);
+    return connections_.news.tell(listener) || any;
   }
 
   bool prepare_to_sleep() override {
@@ -144,83 +103,62 @@ class connected_link final : public domain {
       return !open || (open->waits.prepare_to_sleep() && open->events.empty());
     };
     replenish();
-    if (!completions_.waits().prepare_to_sleep()) return false;
+    if (!connections_.news.empty() || !completions_.waits().prepare_to_sleep()) return false;
     if (events_.empty() && std::ranges::all_of(ports_, port_is_quiet)) return true;
     events_due_ = {};
     return false;
   }
 
  private:
-  std::unique_ptr<connection> open_connection(fi_info& info, path_token token) {
-    auto opened = std::make_unique<connection>(completions_, info, paths_, token);
-    opened->end.bind(*events_.id());
-    opened->end.bind(receives_.get()->fid);
-    opened->end.enable();
-    return opened;
+  void replenish() noexcept {
+    if (receives_) receives_->replenish();
+    for (connection& each : connections_.without_a_receive) each.post_receive();
   }
 
-  // Those that are posted, and those whose packets are being read.
-  std::size_t receives_in_use() noexcept { return pools().receive.in_use() - pools().reordering; }
-
-  void replenish() {
-    post_receives(std::min(paths_ + spare_receives, most_receives_under_load));
-    if (receives_in_use() < paths_ + spare_receives) {
-      shared().timers.expire_within(quiet_timer_, quiet_spell);
-    }
-  }
-
-  void post_receives(std::size_t in_use) {
-    while (receives_in_use() < in_use && receives_.post_receive(nullptr)) {
-    }
-  }
-
-  void on_received(port* /*receiver*/) noexcept override { received_lately_ = true; }
-
-  void on_quiet_timer() {
-    if (!std::exchange(received_lately_, false)) post_receives(paths_ + spare_receives);
-  }
-
-  bool poll_events(link_events& listener) {
+  bool poll_events(link_events& listener) noexcept {
     bool any = false;
     std::erase_if(ports_, [](const auto& each) { return each.expired(); });
     for (const auto& each : ports_) {
       const auto open = each.lock();
-      if (const auto event = open ? open->events.read() : std::nullopt; event && event->request) {
-        answer(*open, *event, listener);
-        any = true;
+      if (const auto event = open ? open->events.read() : std::nullopt) {
+        event->request ? answer(*open, *event, listener) : note_failure("listening", event->error);
+        any |= event->request != nullptr;
       }
     }
     if (const auto event = events_.read()) {
-      report(*event, listener);
-      any = true;
+      event->subject != nullptr ? report(*event, listener) : note_failure("fi_eq_read", event->error);
+      any |= event->subject != nullptr;
     }
     if (!any) events_due_ = shared().timers.now() + event_interval;
     return any;
   }
 
-  void answer(passive_port& at, const connection_event& event, link_events& listener) {
+  void answer(passive_port& at, const connection_event& event, link_events& listener) noexcept {
     std::unique_ptr<connection> accepted;
-    try {
-      if (event.token && listener.wants_path(*event.token)) {
-        accepted = open_connection(*event.request, *event.token);
-      }
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): rejected below
-    }
-    if (accepted && fi_accept(accepted->end.get(), nullptr, 0) == 0) {
-      const path_token token = accepted->token();
-      return listener.on_accepted(at, token, std::move(accepted));
+    if (event.token && listener.wants_path(*event.token)) {
+      const std::error_code error = attempt([&] {
+        accepted = std::make_unique<connection>(connections_, *event.request, *event.token);
+        accepted->accept();
+      });
+      if (!error) return listener.on_accepted(at, *event.token, std::move(accepted));
+      note_failure("accepting a connection", error);
     }
     ++shared().packets_dropped;
     at.reject(*event.request);
   }
 
-  void report(const connection_event& event, link_events& listener) {
-    const path_token token = static_cast<connection*>(event.subject->context)->token();
-    if (event.what == connection_event::kind::connected) return listener.on_connected(token);
-    // The path's last packets may still be queued. No receive is posted meanwhile, so this ends.
+  void report(const connection_event& event, link_events& listener) noexcept {
+    auto& subject = *static_cast<connection*>(event.subject->context);
+    const path_token token = subject.token();
+    if (event.what == connection_event::kind::connected) {
+      subject.on_connected();
+      return listener.on_connected(token);
+    }
+    // The path's last packets and failures may still be queued. No receive is posted meanwhile, so
+    // this ends. If the path has gone by then, so has the news of it.
+    subject.on_shut_down(event.error);
     while (completions_.read(listener) > 0) {
     }
-    listener.on_broken(token, event.error);
   }
 
   descriptor_set& wakers_;
@@ -228,11 +166,8 @@ class connected_link final : public domain {
   event_queue events_;
   instant events_due_;
   std::vector<std::weak_ptr<passive_port>> ports_;
-  std::size_t paths_ = 0;
-
-  endpoint receives_;
-  bool received_lately_ = false;
-  timer quiet_timer_ = timer::calling<&connected_link::on_quiet_timer>(this);
+  std::unique_ptr<shared_receives> receives_;
+  connection::services connections_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 namespace weft::transport::fabric {
 
-/// A link on FI_EP_MSG: a connection for each path, and receive fragments that they all share.
+/// A link on FI_EP_MSG: a connection for each path.
 [[nodiscard]] std::unique_ptr<link> open_connected_link(owned_info provider, environment& shared,
                                                         descriptor_set& wakers);
 

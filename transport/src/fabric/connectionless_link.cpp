@@ -46,12 +46,12 @@ owned<fid_ep> open_endpoint_at(domain& home, const address& local) {
 
 // Each has a queue and a wait set to itself: rxm and rxd leave a closed endpoint in its wait set,
 // and call into it at the next wait.
-class shared_endpoint final : public port {
+class shared_endpoint final : public port, endpoint_owner {
  public:
   shared_endpoint(domain& home, const address& local, descriptor_set& wakers)
       : completions{home, wakers},
         book{home},
-        end{completions, open_endpoint_at(home, local)},
+        end{completions, open_endpoint_at(home, local), *this},
         home_{home} {
     end.bind(book.id());
     end.enable();
@@ -63,20 +63,32 @@ class shared_endpoint final : public port {
   [[nodiscard]] address bound() const override { return bound_; }
   std::unique_ptr<path> path_to(const return_address& name) override;
 
-  void replenish() {
+  void replenish() noexcept {
     const std::size_t wanted =
         home_.sends_datagrams()
             ? datagram_receives
             : std::min(spare_reliable_receives + book.size(), home_.provider().rx_attr->size);
-    while (receives_ < wanted && end.post_receive(this)) ++receives_;
+    while (receives_ < wanted && end.post_receive()) ++receives_;
   }
-  void on_received() noexcept { --receives_; }
 
   completion_queue completions;
   address_book book;
   endpoint end;
 
  private:
+  // The packet counts as lost, and is sent again.
+  void on_failed(const memory::fragment& carried, std::error_code why) noexcept override {
+    const bool received = carried.kind == memory::fragment_class::receive;
+    if (received) ++home_.shared().packets_dropped;
+    home_.note_failure(received ? "a receive" : "a send", why);
+  }
+
+  void on_received(memory::fragment& filled, std::size_t size, link_events& events) noexcept override {
+    --receives_;
+    filled.size = size;
+    size > 0 ? events.on_packet(filled, this) : filled.release();  // Or it is a `route_probe`'s.
+  }
+
   domain& home_;
   endpoint_name name_;
   address bound_;
@@ -95,7 +107,7 @@ class named_path final : public path {
   named_path& operator=(const named_path&) = delete;
   ~named_path() override { from_->book.leave(remote_); }
 
-  bool send(memory::fragment& outgoing) override { return post(outgoing.bytes()); }
+  bool send(memory::fragment& outgoing) noexcept override { return post(outgoing.bytes()); }
   void inject(std::span<const std::byte> packet) noexcept override { post(packet); }
 
   [[nodiscard]] std::size_t packet_limit() const noexcept override {
@@ -103,6 +115,7 @@ class named_path final : public path {
   }
   [[nodiscard]] return_address local_name() const override { return from_->name().bytes(); }
 
+  std::optional<path_news::item> news;
   std::optional<refusal_watch> refusal;
 
  private:
@@ -116,7 +129,7 @@ class named_path final : public path {
   std::size_t packet_limit_;
 };
 
-std::unique_ptr<path> shared_endpoint::path_to(const return_address& name) try {
+std::unique_ptr<path> shared_endpoint::path_to(const return_address& name) {
   const auto remote = name_.sibling(name);
   if (!remote) return nullptr;
   const std::size_t limit = home_.sends_datagrams()
@@ -124,8 +137,6 @@ std::unique_ptr<path> shared_endpoint::path_to(const return_address& name) try {
                                 : SIZE_MAX;
   return std::make_unique<named_path>(std::static_pointer_cast<shared_endpoint>(shared_from_this()),
                                       *remote, limit);
-} catch (const std::system_error&) {
-  return nullptr;
 }
 
 class connectionless_link final : public domain {
@@ -152,12 +163,15 @@ class connectionless_link final : public domain {
     const bool by_datagram = route && sends_datagrams();
     auto dialled = std::make_unique<named_path>(std::move(from), *target,
                                                 by_datagram ? route->datagram_limit() : SIZE_MAX);
-    if (by_datagram) dialled->refusal.emplace(std::move(*route), token, news_, shared().timers);
-    news_.connected(token);
+    if (by_datagram) {
+      dialled->refusal.emplace(std::move(*route), token, news_, shared().timers);
+    } else {
+      dialled->news.emplace(news_, token).connected();
+    }
     return dialled;
   }
 
-  bool poll(link_events& listener) override {
+  bool poll(link_events& listener) noexcept override {
     const bool any =
         depth_.read_up_to(most_reads_per_poll, [&] { return read_each_endpoint(listener); });
     return news_.tell(listener) || any;
@@ -200,10 +214,6 @@ class connectionless_link final : public domain {
     known = opened;
     if (!sends_datagrams()) kept_open_.push_back(opened);
     return opened;
-  }
-
-  void on_received(port* receiver) noexcept override {
-    static_cast<shared_endpoint*>(receiver)->on_received();
   }
 
   descriptor_set& wakers_;

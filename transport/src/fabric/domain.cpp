@@ -1,7 +1,9 @@
 #include "domain.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include <fmt/format.h>
 #include <rdma/fi_errno.h>
 
 #include <weft/error.hpp>
@@ -13,6 +15,8 @@ namespace {
 
 constexpr std::size_t most_copies = 4096;
 constexpr int tries_for_a_free_key = 8;
+constexpr duration retry_interval = std::chrono::milliseconds{1};
+constexpr duration repeated_failure_interval = std::chrono::seconds{1};
 
 // The peers of a reliable endpoint share its one send queue, and each copy takes a place there.
 std::size_t copies_for(const fi_info& provider) noexcept {
@@ -43,7 +47,7 @@ domain::domain(owned_info provider, environment& of_engine)
 
 owned<fid_mr> domain::open_region(std::span<const std::byte> bytes, memory::access wanted,
                                   std::error_code& error) {
-  const std::uint64_t rights = FI_SEND | FI_RECV | (traits_.direct ? FI_WRITE : 0) |
+  const std::uint64_t rights = FI_SEND | FI_RECV | (traits_.direct == direct_way::remote_writes ? FI_WRITE : 0) |
                                (wanted == memory::access::local ? 0 : FI_REMOTE_WRITE);
   fid_mr* region = nullptr;
   int result = -FI_ENOKEY;
@@ -56,6 +60,7 @@ owned<fid_mr> domain::open_region(std::span<const std::byte> bytes, memory::acce
   // Hardware pins what it registers, and these are how the kernel refuses to pin more.
   error =
       result == -FI_ENOMEM || result == -FI_EPERM ? errc::locked_memory_limit : error_from(-result);
+  if (wanted == memory::access::local) note_failure("fi_mr_reg", error);
   return nullptr;
 }
 
@@ -83,28 +88,32 @@ memory::fragment* domain::copy_of(std::span<const std::byte> packet) noexcept {
   return copy;
 }
 
-// A send that failed needs no report of its own: its path breaks, or its packet counts as lost.
-void domain::complete(void* context, std::optional<std::size_t> size, link_events& events) {
-  if (context == nullptr) return;
+void domain::complete(void* context, std::size_t size, int error, link_events& events) noexcept {
+  if (context == nullptr) return note_result("an operation of the provider's own", -error);
   auto& done = static_cast<ticket&>(*static_cast<fi_context2*>(context));
   if (done.carried == nullptr) return;
   memory::fragment& carried = *done.carried;
-  port* const receiver = done.receiver;
+  if (error != 0) done.owner->on_failed(carried, error_from(error));
   done.unlink();
-  free_tickets_.push_front(done);
+  recycle(done);
 
   carried.posted = false;
-  if (carried.peer != nullptr) return carried.peer->on_sent(carried);
-  if (carried.kind != memory::fragment_class::receive) return carried.release();
-  on_received(receiver);
-  if (size.value_or(0) == 0) return carried.release();  // An empty one is a `route_probe`'s.
-  carried.size = *size;
-  events.on_packet(carried, receiver);
+  if (done.receives) return done.owner->on_received(carried, size, events);
+  carried.peer != nullptr ? carried.peer->on_sent(carried) : carried.release();
 }
 
-ticket& domain::take_ticket() {
-  ticket* used = free_tickets_.pop_front();
-  return used != nullptr ? *used : tickets_.emplace_back();
+ticket* domain::take_ticket() noexcept {
+  if (ticket* used = free_tickets_.pop_front()) return used;
+  return attempt([this] { tickets_.emplace_back(); }) ? nullptr : &tickets_.back();
 }
+
+void domain::note_failure(std::string_view what, std::error_code why) noexcept {
+  const instant now = environment_.timers.now();
+  if (std::exchange(last_failure_, why) == why && now < quiet_until_) return;
+  quiet_until_ = now + repeated_failure_interval;
+  environment_.log([&] { return fmt::format("libfabric: {} failed: {}", what, why.message()); });
+}
+
+void domain::retry_soon() noexcept { environment_.timers.expire_within(retry_, retry_interval); }
 
 }  // namespace weft::transport::fabric

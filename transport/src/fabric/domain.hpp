@@ -1,7 +1,8 @@
 #pragma once
 
 #include <deque>
-#include <optional>
+#include <string_view>
+#include <system_error>
 
 #include <rdma/fi_domain.h>
 
@@ -12,11 +13,25 @@
 
 namespace weft::transport::fabric {
 
+/// Hears what becomes of the operations of an endpoint.
+class endpoint_owner {
+ public:
+  /// `carried` is still posted. This destroys nothing.
+  virtual void on_failed(const memory::fragment& carried, std::error_code why) noexcept = 0;
+  /// The size is zero after a failure. Telling `events` may destroy the owner.
+  virtual void on_received(memory::fragment& filled, std::size_t size,
+                           link_events& events) noexcept = 0;
+
+ protected:
+  ~endpoint_owner() = default;
+};
+
 /// What the provider knows an operation by. It outlives an endpoint that closes, whose
 /// completions may still be queued, so the fragment need not.
 struct ticket : fi_context2, memory::list_hook<> {
   memory::fragment* carried = nullptr;  ///< Null once the endpoint has closed.
-  port* receiver = nullptr;
+  endpoint_owner* owner = nullptr;
+  bool receives = false;
 };
 
 using ticket_list = memory::intrusive_list<ticket>;
@@ -35,7 +50,8 @@ class domain : public link {
   [[nodiscard]] const link_traits& traits() const noexcept final { return traits_; }
   [[nodiscard]] memory::fragment_pools& pools() noexcept final { return pools_; }
   [[nodiscard]] bool needs_registration(memory::access wanted) const noexcept final {
-    return wanted != memory::access::local || demands(FI_MR_LOCAL);
+    return wanted == memory::access::local ? demands(FI_MR_LOCAL)
+                                           : traits_.direct == direct_way::remote_writes;
   }
   memory::registration register_memory(std::span<const std::byte> bytes, memory::access wanted,
                                        std::error_code& error) final;
@@ -52,39 +68,36 @@ class domain : public link {
   [[nodiscard]] owned<fid_mr> open_region(std::span<const std::byte> bytes, memory::access wanted,
                                           std::error_code& error);
 
-  /// Posts `carried` by calling `start` with its context, and notes that in `posted`. Returns what
-  /// `start` returns.
-  template <class Start>
-  ssize_t post(memory::fragment& carried, ticket_list& posted, Start start) {
-    ticket& taken = take_ticket();
-    const ssize_t result = start(static_cast<fi_context2*>(&taken));
-    carried.posted = result == 0;
-    taken.carried = &carried;
-    (carried.posted ? posted : free_tickets_).push_back(taken);
-    return result;
-  }
+  /// Null if there is no memory for one. It belongs in some list, and in the end to `recycle`.
+  [[nodiscard]] ticket* take_ticket() noexcept;
+  void recycle(ticket& unused) noexcept { free_tickets_.push_front(unused); }
 
   /// A fragment that holds a copy of `packet`, or null if there is none to be had.
   [[nodiscard]] memory::fragment* copy_of(std::span<const std::byte> packet) noexcept;
   [[nodiscard]] std::size_t copies_left() const noexcept { return copies_.available(); }
 
-  /// The operation with that context has ended, with a size unless it failed.
-  void complete(void* context, std::optional<std::size_t> size, link_events& events);
+  /// The operation with that context has ended, with zero or a positive libfabric error number.
+  void complete(void* context, std::size_t size, int error, link_events& events) noexcept;
   /// No completion names these any more.
   void recycle(ticket_list& unused) noexcept { free_tickets_.append(unused); }
+
+  /// Logs a failure that no one path answers for. Of a run of them, one a second.
+  void note_failure(std::string_view what, std::error_code why) noexcept;
+  /// The same for the result of a call, if it is an error.
+  void note_result(std::string_view call, ssize_t result) noexcept {
+    if (result < 0) note_failure(call, error_from(static_cast<int>(-result)));
+  }
+  /// Has the loop poll again soon, since nothing tells when what was lacking can be had.
+  void retry_soon() noexcept;
 
  protected:
   domain(owned_info provider, environment& of_engine);
   ~domain() override = default;
 
-  /// A receive fragment has left the provider.
-  virtual void on_received(port* /*receiver*/) noexcept {}
-
  private:
   [[nodiscard]] bool demands(int region_mode) const noexcept {
     return (provider_->domain_attr->mr_mode & region_mode) != 0;
   }
-  ticket& take_ticket();
 
   environment& environment_;
   owned_info provider_;
@@ -96,6 +109,10 @@ class domain : public link {
 
   std::deque<ticket> tickets_;
   ticket_list free_tickets_;
+
+  std::error_code last_failure_;
+  instant quiet_until_;
+  timer retry_{[](void* /*waking_is_all*/) {}, nullptr};
 };
 
 }  // namespace weft::transport::fabric

@@ -12,8 +12,8 @@ namespace weft::transport::fabric {
 /// posted to it, and the regions bound to it.
 class endpoint {
  public:
-  endpoint(completion_queue& queue, owned<fid_ep> opened) noexcept
-      : home_{queue.home()}, queue_{queue}, handle_{std::move(opened)} {}
+  endpoint(completion_queue& queue, owned<fid_ep> opened, endpoint_owner& told) noexcept
+      : home_{queue.home()}, queue_{queue}, owner_{told}, handle_{std::move(opened)} {}
   endpoint(const endpoint&) = delete;
   endpoint& operator=(const endpoint&) = delete;
   ~endpoint();
@@ -23,20 +23,23 @@ class endpoint {
   /// Binds the completion queue, which is the last thing to be bound.
   void enable() const;
 
-  /// Posts a packet, or the write of a user fragment. Returns zero or libfabric's error.
-  ssize_t send(memory::fragment& outgoing, fi_addr_t to = FI_ADDR_UNSPEC);
-  /// On a connection, sends a packet that nobody waits on, if there is room.
-  void send_copy(std::span<const std::byte> packet) noexcept;
-  /// Posts one receive fragment. False if there is none, or no room for it.
-  bool post_receive(port* receiver);
+  // The first two return zero or libfabric's error.
+
+  /// Posts a packet, or the bytes of a user fragment.
+  [[nodiscard]] ssize_t send(memory::fragment& outgoing, fi_addr_t to = FI_ADDR_UNSPEC) noexcept;
+  /// Posts the storage of `space`, and behind it its end mark.
+  [[nodiscard]] ssize_t receive_body(memory::fragment& space) noexcept;
+  /// Posts one receive fragment. If that fails, the loop comes back soon.
+  bool post_receive() noexcept;
 
  private:
   template <class Start>
-  ssize_t post(memory::fragment& carried, Start start);
-  fid_mr* bound_region(const domain::unbound_memory& slab);
+  ssize_t post(memory::fragment& carried, bool receives, Start start) noexcept;
+  fid_mr* bound_region(const domain::unbound_memory& slab) noexcept;
 
   domain& home_;
   completion_queue& queue_;
+  endpoint_owner& owner_;
   owned<fid_ep> handle_;
   ticket_list posted_;
   std::unordered_map<const domain::unbound_memory*, owned<fid_mr>> regions_;

@@ -17,6 +17,12 @@ struct event_buffer {
   alignas(fi_eq_cm_entry) std::array<std::byte, sizeof(fi_eq_cm_entry) + 256> bytes{};
 };
 
+connection_event failure_of(fid* subject, ssize_t number) noexcept {
+  return {.what = connection_event::kind::broken,
+          .subject = subject,
+          .error = error_from(static_cast<int>(number))};
+}
+
 }  // namespace
 
 event_queue::event_queue(wait_set& waits) {
@@ -26,7 +32,7 @@ event_queue::event_queue(wait_set& waits) {
   });
 }
 
-std::optional<connection_event> event_queue::read() {
+std::optional<connection_event> event_queue::read() noexcept {
   using kind = connection_event::kind;
   event_buffer buffer;
   std::uint32_t type = 0;
@@ -35,18 +41,15 @@ std::optional<connection_event> event_queue::read() {
 
   if (size == -FI_EAVAIL) {
     fi_eq_err_entry failure{};
-    if (fi_eq_readerr(queue_, &failure, 0) < 0) return std::nullopt;
-    return connection_event{
-        .what = kind::broken, .subject = failure.fid, .error = error_from(failure.err)};
+    const ssize_t found = fi_eq_readerr(queue_, &failure, 0);
+    return found < 0 ? failure_of(nullptr, -found) : failure_of(failure.fid, failure.err);
   }
+  if (size < 0 && size != -FI_EAGAIN) return failure_of(nullptr, -size);
   if (size < static_cast<ssize_t>(sizeof(fi_eq_cm_entry))) return std::nullopt;
 
   const fi_eq_cm_entry& entry = buffer.entry();
   if (type == FI_CONNECTED) return connection_event{kind::connected, entry.fid};
-  if (type != FI_CONNREQ) {
-    return connection_event{
-        .what = kind::broken, .subject = entry.fid, .error = error_from(FI_ECONNRESET)};
-  }
+  if (type != FI_CONNREQ) return failure_of(entry.fid, FI_ECONNRESET);
   std::span<const std::byte> data{buffer.bytes.data(), static_cast<std::size_t>(size)};
   data = data.subspan(sizeof entry);
   return connection_event{kind::requested, entry.fid, owned_info{entry.info},

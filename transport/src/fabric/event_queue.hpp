@@ -11,7 +11,7 @@ struct connection_event {
   enum class kind : std::uint8_t { requested, connected, broken };
 
   kind what;
-  fid* subject;
+  fid* subject;  ///< Null if the queue itself has failed.
   owned_info request{};
   std::optional<path_token> token{};  ///< What a request carried.
   std::error_code error{};
@@ -23,7 +23,7 @@ class event_queue {
   explicit event_queue(wait_set& waits);
 
   [[nodiscard]] fid* id() const noexcept { return &queue_->fid; }
-  [[nodiscard]] std::optional<connection_event> read();
+  [[nodiscard]] std::optional<connection_event> read() noexcept;
   [[nodiscard]] bool empty() const noexcept;
 
  private:

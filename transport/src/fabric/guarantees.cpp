@@ -22,13 +22,16 @@ link_traits connected_traits(const fi_info& provider) noexcept {
   const bool writes = (provider.caps & FI_RMA) != 0 && (order & FI_ORDER_SAW) != 0 &&
                       longest >= longest_write_bytes &&
                       (provider.domain_attr->mr_mode & FI_MR_ENDPOINT) == 0;
+  const direct_way remote = lossless && writes ? direct_way::remote_writes : direct_way::none;
   return {.packet_bytes = std::min(longest, largest_packet_bytes),
           .lossless = lossless,
           .intact = true,
-          .direct = lossless && writes};
+          .direct = is_tcp(provider.fabric_attr->prov_name) ? direct_way::bodies : remote};
 }
 
 }  // namespace
+
+bool is_tcp(std::string_view provider) noexcept { return provider == "tcp" || provider == "net"; }
 
 bool is_shared_memory(const fi_info& provider) noexcept {
   const std::string_view name = provider.fabric_attr->prov_name;
@@ -46,7 +49,7 @@ link_traits traits_of(const fi_info& provider) noexcept {
   return {.packet_bytes = std::min(preferred, provider.ep_attr->max_msg_size),
           .lossless = false,
           .intact = type == FI_EP_RDM,
-          .direct = false};
+          .direct = direct_way::none};
 }
 
 std::string_view broken_promises(const fi_info& provider) noexcept {

@@ -13,6 +13,10 @@ namespace weft::transport::fabric {
 /// The points of the contract that are known not to hold on the provider. Empty if there are none.
 [[nodiscard]] std::string_view broken_promises(const fi_info& provider) noexcept;
 
+/// These take bodies, because their remote writes are not safe: they check a key only as a write
+/// begins, let any connection use it, and tell the receiver nothing of what came.
+[[nodiscard]] bool is_tcp(std::string_view provider) noexcept;
+
 [[nodiscard]] bool is_shared_memory(const fi_info& provider) noexcept;
 
 }  // namespace weft::transport::fabric

@@ -11,6 +11,7 @@
 #include <weft/error.hpp>
 
 #include "../socket_address.hpp"
+#include "imports.hpp"
 
 namespace weft::transport::fabric {
 namespace {
@@ -62,6 +63,7 @@ library load() {
   look_up(loaded, "fi_dupinfo", result.dupinfo);
   look_up(loaded, "fi_freeinfo", result.freeinfo);
   look_up(loaded, "fi_fabric", result.open_fabric);
+  mend_imports(reinterpret_cast<const void*>(result.version));
 
   // The first query loads the providers, so it belongs under the guard too.
   fi_info* providers = nullptr;
@@ -96,6 +98,8 @@ std::error_code error_from(int number) noexcept {
       return errc::provider_missing;
     case FI_ENOPROTOOPT:  // Whatever answered is not libfabric.
       return errc::protocol_violation;
+    case FI_ETRUNC:
+      return errc::packet_lost;
     default:
       return socket_error(number < FI_ERRNO_OFFSET ? number : EIO);
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <rdma/fi_errno.h>
 
 #include <weft/error.hpp>
 
@@ -23,13 +24,16 @@ struct endpoint_kind {
   fi_ep_type type;
   std::uint64_t capabilities;
   std::uint64_t order;
+  std::size_t receive_contexts = 0;
 };
+
+constexpr endpoint_kind kind_for_tcp{FI_EP_MSG, FI_MSG, FI_ORDER_SAS, 1};
 
 // Best first. A provider need not report an order that it was not asked for.
 constexpr std::array endpoint_kinds{
-    endpoint_kind{FI_EP_MSG, FI_MSG | FI_RMA, FI_ORDER_SAS | FI_ORDER_SAW},
-    endpoint_kind{FI_EP_MSG, FI_MSG, FI_ORDER_SAS},
-    endpoint_kind{FI_EP_MSG, FI_MSG, 0},
+    endpoint_kind{FI_EP_MSG, FI_MSG | FI_RMA, FI_ORDER_SAS | FI_ORDER_SAW, FI_SHARED_CONTEXT},
+    endpoint_kind{FI_EP_MSG, FI_MSG, FI_ORDER_SAS, FI_SHARED_CONTEXT},
+    endpoint_kind{FI_EP_MSG, FI_MSG, 0, FI_SHARED_CONTEXT},
     endpoint_kind{FI_EP_RDM, FI_MSG, 0},
 };
 
@@ -37,8 +41,9 @@ constexpr std::array endpoint_kinds{
 owned_info hints_for(const char* provider, const endpoint_kind& kind) {
   owned_info hints = copy_info(nullptr);
   hints->fabric_attr->prov_name = strdup(provider);
+  if (hints->fabric_attr->prov_name == nullptr) throw std::bad_alloc{};  // Any would match.
   hints->ep_attr->type = kind.type;
-  if (kind.type == FI_EP_MSG) hints->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
+  hints->ep_attr->rx_ctx_cnt = kind.receive_contexts;
   hints->caps = kind.capabilities;
   hints->tx_attr->msg_order = hints->rx_attr->msg_order = kind.order;
   // No write carries completion data, so none ever consumes a receive.
@@ -53,9 +58,9 @@ owned_info hints_for(const char* provider, const endpoint_kind& kind) {
 owned_info first_match(const fi_info& hints, const char* source_host) {
   fi_info* found = nullptr;
   const std::uint64_t flags = source_host != nullptr ? FI_SOURCE : 0;
-  if (library::get().getinfo(api_version, source_host, nullptr, flags, &hints, &found) != 0) {
-    return nullptr;
-  }
+  const int result = library::get().getinfo(api_version, source_host, nullptr, flags, &hints, &found);
+  if (result == -FI_ENODATA) return nullptr;
+  must(result, "fi_getinfo");
   const owned_info all{found};
   // verbs also lists its devices under InfiniBand addresses, or under none.
   for (const fi_info* each = found; each != nullptr; each = each->next) {
@@ -67,6 +72,7 @@ owned_info first_match(const fi_info& hints, const char* source_host) {
 owned_info best_match(const std::string& name, const char* source_host) {
   // Asked for anything else, libfabric would put its own reliability layer over it.
   if (name == "udp") return first_match(*hints_for("udp", {FI_EP_DGRAM, FI_MSG, 0}), source_host);
+  if (is_tcp(name)) return first_match(*hints_for(name.c_str(), kind_for_tcp), source_host);
   for (const endpoint_kind& kind : endpoint_kinds) {
     owned_info found = first_match(*hints_for(name.c_str(), kind), source_host);
     if (found && (kind.type == FI_EP_RDM || speaks_ip(*found))) return found;
@@ -103,7 +109,7 @@ owned_info find_tcp_provider() {
   const bool renamed = library::get().version() >= FI_VERSION(1, 18);
   const char* name = renamed ? "tcp" : "net";
   // Asked with no address, a provider picks an outside interface.
-  owned_info found = first_match(*hints_for(name, endpoint_kinds.front()), "127.0.0.1");
+  owned_info found = best_match(name, "127.0.0.1");
   if (found) return found;
   throw std::system_error{errc::provider_missing, fmt::format("libfabric's {} provider", name)};
 }

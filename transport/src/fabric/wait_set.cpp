@@ -11,6 +11,7 @@
 namespace weft::transport::fabric {
 namespace {
 
+constexpr std::size_t most_queues = 2;
 constexpr long shortest_nap_nanoseconds = 50'000;
 // Waking can cost 100 µs, and an idle engine may use 1% of a core.
 constexpr long longest_nap_nanoseconds = 25'000'000;
@@ -23,6 +24,10 @@ bool is_unsupported(int result) noexcept {
 
 wait_set::wait_set(fid_fabric& on, waking how, descriptor_set& wakers)
     : wakers_{wakers}, fabric_{on}, how_{how} {
+  // So that nothing is ever open that could not be listed.
+  queues_.reserve(most_queues);
+  self_waking_.reserve(most_queues);
+  watched_.reserve(most_queues + 1);
   if (how == waking::by_clock) return;
   fi_wait_attr attributes{.wait_obj = FI_WAIT_FD, .flags = 0};
   fid_wait* opened = nullptr;
@@ -76,7 +81,8 @@ void wait_set::watch(fid& waitable) {
 
 bool wait_set::prepare_to_sleep() noexcept {
   clear_errno();
-  if (set_ && fi_wait(set_.get(), 0) == 0) return false;
+  // After an error it is not known that the descriptor was cleared, or that nothing waits.
+  if (set_ && fi_wait(set_.get(), 0) != -FI_ETIMEDOUT) return false;
   const auto count = static_cast<int>(self_waking_.size());
   if (count > 0 && fi_trywait(fabric(), self_waking_.data(), count) != 0) return false;
   if (!napping_) return true;

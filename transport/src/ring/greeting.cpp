@@ -10,20 +10,26 @@ namespace {
 
 using greeting_space = std::array<std::byte, 128>;
 
-signature signed_as(packet_kind kind, const transcript& said, const environment& shared) {
-  return said.sign(shared.settings.secret, {.kind = kind});
+signature signed_as(packet_kind kind, const transcript& said) { return said.sign({.kind = kind}); }
+
+bool is_signed_as(packet_kind kind, std::span<const std::byte> proof, const transcript& said) {
+  return said.verify({{.kind = kind}, proof, {}});
 }
 
-bool is_signed_as(packet_kind kind, std::span<const std::byte> proof, const transcript& said,
-                  const environment& shared) {
-  return said.verify(shared.settings.secret, {{.kind = kind}, proof, {}});
+void say(const socket_watch::entry& on, std::span<const std::byte> message,
+         const descriptor& attached = {}) {
+  if (const std::error_code error = on->send(message, attached)) throw std::system_error{error};
 }
 
 }  // namespace
 
+void note_failure(const environment& shared, const address& local, std::error_code why) noexcept {
+  shared.log(
+      [&] { return fmt::format("{} cannot take a peer: {}", local.to_string(), why.message()); });
+}
+
 dialled_ring_session::dialled_ring_session(neighbourhood& home, const address& remote)
-    : ring_session{home}, name_{remote.host} {
-  said_.address_secret = remote.secret;
+    : ring_session{home}, name_{remote.host}, said_{shared().settings, remote.secret} {
   shared().random.fill(said_.hello.fresh);
   connect();
   shared().timers.expire_within(ticker_, shared().settings.peer_timeout / ticks_per_timeout);
@@ -37,16 +43,19 @@ void dialled_ring_session::connect() {
                                                   static_cast<socket_watch::owner&>(*this));
 }
 
-void dialled_ring_session::tick() try {
+void dialled_ring_session::tick() {
   if (++ticks_ == ticks_per_timeout) return end(errc::connect_timed_out);
   shared().timers.expire_within(ticker_, shared().settings.peer_timeout / ticks_per_timeout);
-  if (!socket_) connect();
-} catch (const std::system_error& failure) {
-  end(failure.code());
+  if (socket_) return;
+  if (const std::error_code error = attempt([this] { connect(); })) end(error);
 }
 
-void dialled_ring_session::on_readable() try {
+void dialled_ring_session::on_readable() {
   if (current_phase() == phase::open) return ring_session::on_readable();
+  if (const std::error_code error = attempt([this] { read_greeting(); })) end(error);
+}
+
+void dialled_ring_session::read_greeting() {
   greeting_space space{};
   const auto heard_now = (*socket_)->receive(space);
   if (!heard_now) return;
@@ -59,11 +68,9 @@ void dialled_ring_session::on_readable() try {
     return end(error_for(serial::take<refusal_reason>(body).value_or(refusal_reason{})));
   }
   if (kind != packet_kind::welcome || !offered_) return end(errc::protocol_violation);
-  if (!is_signed_as(*kind, body, said_, shared())) return end(errc::authentication_failed);
+  if (!is_signed_as(*kind, body, said_)) return end(errc::authentication_failed);
   ticker_.cancel();
   open(std::move(*offered_));
-} catch (const std::system_error& failure) {
-  end(failure.code());
 }
 
 void dialled_ring_session::on_challenge(std::span<const std::byte> body) {
@@ -74,9 +81,7 @@ void dialled_ring_session::on_challenge(std::span<const std::byte> body) {
 
   const descriptor file = segment::create();
   offered_.emplace(file, side::dialler);
-  (*socket_)->send(serial::encoded(packet_kind::proof, said_.hello.fresh,
-                                   signed_as(packet_kind::proof, said_, shared())),
-                   file);
+  say(*socket_, serial::encoded(packet_kind::proof, said_.hello.fresh, signed_as(packet_kind::proof, said_)), file);
 }
 
 void dialled_ring_session::on_end() noexcept {
@@ -87,14 +92,14 @@ void dialled_ring_session::on_end() noexcept {
 greeter::greeter(neighbourhood& home, local_socket caller, const address& local,
                  session_acceptor& acceptor, std::function<void(greeter&)> done)
     : home_{home},
+      local_{local},
       acceptor_{acceptor},
       done_{std::move(done)},
       socket_{std::make_unique<socket_watch::entry>(home.sockets, std::move(caller),
-                                                    static_cast<socket_watch::owner&>(*this))} {
-  said_.address_secret = local.secret;
+                                                    static_cast<socket_watch::owner&>(*this))},
+      said_{home.shared.settings, local.secret} {
   home_.shared.random.fill(said_.challenge.fresh);
-  (*socket_)->send(
-      serial::encoded(packet_kind::challenge, current_wire_version, said_.challenge.fresh));
+  say(*socket_, serial::encoded(packet_kind::challenge, current_wire_version, said_.challenge.fresh));
   home_.shared.timers.expire_within(ticker_, handshake_tick(home_.shared.settings));
 }
 
@@ -107,11 +112,17 @@ void greeter::on_readable() {
   greeting_space space{};
   const auto heard_now = (*socket_)->receive(space);
   if (!heard_now) return;
-  if (const auto reason = admit(heard_now->message, heard_now->attached)) {
-    if (!heard_now->message.empty()) note_refusal(home_.shared, *reason);
-    (*socket_)->send(serial::encoded(packet_kind::refusal, *reason));
+  if (const std::error_code error = attempt([&] { answer(*heard_now); })) {
+    note_failure(home_.shared, local_, error);
   }
   std::function{done_}(*this);
+}
+
+void greeter::answer(const local_socket::received& proof) {
+  const auto reason = admit(proof.message, proof.attached);
+  if (!reason) return;
+  if (!proof.message.empty()) note_refusal(home_.shared, *reason);
+  say(*socket_, serial::encoded(packet_kind::refusal, *reason));
 }
 
 std::optional<refusal_reason> greeter::admit(std::span<const std::byte> message,
@@ -120,20 +131,17 @@ std::optional<refusal_reason> greeter::admit(std::span<const std::byte> message,
   const auto fresh = serial::take<nonce>(message);
   if (kind != packet_kind::proof || !fresh) return refusal_reason::malformed;
   said_.hello.fresh = *fresh;
-  if (!is_signed_as(*kind, message, said_, home_.shared)) return refusal_reason::secret;
+  if (!is_signed_as(*kind, message, said_)) return refusal_reason::secret;
   if (!acceptor_.has_room()) return refusal_reason::no_room;
   // The kernel drops a descriptor that this process has no room for.
   if (!file) return refusal_reason::no_shared_memory;
 
   std::optional<segment> mapped;
-  try {
-    mapped.emplace(file, side::listener);
-  } catch (const std::system_error& failure) {
-    return failure.code() == errc::protocol_violation ? refusal_reason::malformed
+  if (const std::error_code error = attempt([&] { mapped.emplace(file, side::listener); })) {
+    return error == errc::protocol_violation ? refusal_reason::malformed
                                                       : refusal_reason::no_shared_memory;
   }
-  (*socket_)->send(
-      serial::encoded(packet_kind::welcome, signed_as(packet_kind::welcome, said_, home_.shared)));
+  say(*socket_, serial::encoded(packet_kind::welcome, signed_as(packet_kind::welcome, said_)));
   acceptor_.accept(std::make_unique<ring_session>(home_, std::move(socket_), std::move(*mapped)));
   return std::nullopt;
 }

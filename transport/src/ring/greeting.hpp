@@ -29,6 +29,7 @@ class dialled_ring_session final : public ring_session {
 
   void connect();
   void tick();
+  void read_greeting();
   void on_challenge(std::span<const std::byte> body);
 
   std::string name_;
@@ -38,19 +39,23 @@ class dialled_ring_session final : public ring_session {
   timer ticker_ = timer::calling<&dialled_ring_session::tick>(this);
 };
 
+void note_failure(const environment& shared, const address& local, std::error_code why) noexcept;
+
 /// The listening side, until it has made a session or given up.
 class greeter final : socket_watch::owner {
  public:
-  /// `done` destroys the greeter.
+  /// `done` destroys the greeter, which `local` must outlive.
   greeter(neighbourhood& home, local_socket caller, const address& local,
           session_acceptor& acceptor, std::function<void(greeter&)> done);
 
  private:
   void on_readable() override;
   void tick();
+  void answer(const local_socket::received& proof);
   std::optional<refusal_reason> admit(std::span<const std::byte> message, const descriptor& file);
 
   neighbourhood& home_;
+  const address& local_;
   session_acceptor& acceptor_;
   std::function<void(greeter&)> done_;
   std::unique_ptr<socket_watch::entry> socket_;

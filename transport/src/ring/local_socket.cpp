@@ -63,23 +63,26 @@ local_socket::~local_socket() {
   if (socket_) shutdown(get(), SHUT_RDWR);
 }
 
-bool local_socket::other_end_is_same_user() const noexcept {
+bool local_socket::other_end_is_same_user() const {
   ucred other{};
   socklen_t size = sizeof other;
-  return getsockopt(get(), SOL_SOCKET, SO_PEERCRED, &other, &size) == 0 && other.uid == geteuid();
+  checked(getsockopt(get(), SOL_SOCKET, SO_PEERCRED, &other, &size), "SO_PEERCRED");
+  return other.uid == geteuid();
 }
 
-void local_socket::send(std::span<const std::byte> message,
+std::error_code local_socket::send(std::span<const std::byte> message,
                         const descriptor& attached) const noexcept {
   socket_message<int> outgoing{message};
   attached ? outgoing.attach(SOL_SOCKET, SCM_RIGHTS, attached.get()) : outgoing.attach_nothing();
-  sendmsg(get(), &outgoing.header, MSG_NOSIGNAL);
+  if (sendmsg(get(), &outgoing.header, MSG_NOSIGNAL) >= 0) return {};
+  const bool dropped = errno == EPIPE || errno == ECONNRESET;
+  return dropped ? std::error_code{} : std::error_code{errno, std::system_category()};
 }
 
 std::optional<local_socket::received> local_socket::receive(std::span<std::byte> space) const {
   socket_message<int> incoming{space};
   const ssize_t size = recvmsg(get(), &incoming.header, MSG_CMSG_CLOEXEC);
-  if (size < 0 && errno == EAGAIN) return std::nullopt;
+  if (size < 0 && errno != ECONNRESET) return std::nullopt;
   received result{space.first(static_cast<std::size_t>(std::max<ssize_t>(size, 0))), {}};
   if (const auto number = size >= 0 ? incoming.attached(SCM_RIGHTS) : std::nullopt) {
     result.attached = {*number, "receiving a descriptor"};

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <system_error>
 #include <unordered_map>
 
 #include <weft/transport/descriptor.hpp>
@@ -26,16 +27,18 @@ class local_socket {
   ~local_socket();
 
   [[nodiscard]] int get() const noexcept { return socket_.get(); }
-  [[nodiscard]] bool other_end_is_same_user() const noexcept;
+  /// Throws `std::system_error`.
+  [[nodiscard]] bool other_end_is_same_user() const;
 
-  /// A message that finds no room, or no reader, is dropped.
-  void send(std::span<const std::byte> message, const descriptor& attached = {}) const noexcept;
+  /// A message that finds no reader is dropped, since `receive` tells of that.
+  [[nodiscard]] std::error_code send(std::span<const std::byte> message,
+                                     const descriptor& attached = {}) const noexcept;
 
   struct received {
     std::span<const std::byte> message;  ///< Empty if the other end has gone.
     descriptor attached;
   };
-  /// Nothing if no message is waiting.
+  /// Nothing if no message is waiting, or it cannot be read just now.
   [[nodiscard]] std::optional<received> receive(std::span<std::byte> space) const;
 
  private:

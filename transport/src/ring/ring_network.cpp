@@ -36,23 +36,26 @@ class ring_port final : public listening, socket_watch::owner {
   [[nodiscard]] address bound() const override { return local_; }
 
  private:
-  void on_readable() override try {
+  void on_readable() override {
+    const std::error_code error = attempt([this] { greet(); });
+    if (!error) return;
+    note_failure(home_.shared, local_, error);
+    socket_.pause(true);
+    home_.shared.timers.expire_within(resumer_, pause_when_full);
+  }
+
+  void greet() {
     auto caller = socket_->accept();
     if (!caller) return;
     if (!caller->other_end_is_same_user()) {
       note_refusal(home_.shared, refusal_reason::other_user);
-      return caller->send(serial::encoded(packet_kind::refusal, refusal_reason::other_user));
+      const auto refusal = serial::encoded(packet_kind::refusal, refusal_reason::other_user);
+      return static_cast<void>(caller->send(refusal));
     }
     greeters_.emplace_back(home_, std::move(*caller), local_, acceptor_,
                            [this](greeter& done) { forget(done); });
     ++greeting_;
     if (greeters_.size() > most_handshakes) forget(greeters_.front());
-  } catch (const std::system_error& failure) {
-    home_.shared.log([&] {
-      return fmt::format("{} cannot take a peer: {}", local_.to_string(), failure.what());
-    });
-    socket_.pause(true);
-    home_.shared.timers.expire_within(resumer_, pause_when_full);
   }
 
   void resume() { socket_.pause(false); }

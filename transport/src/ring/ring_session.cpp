@@ -10,6 +10,8 @@ namespace {
 constexpr std::array doorbell{std::byte{'!'}};
 constexpr std::array asks_for_doorbell{std::byte{'?'}};
 
+constexpr duration doorbell_retry = std::chrono::milliseconds{1};
+
 }  // namespace
 
 ring_session::ring_session(neighbourhood& home, std::unique_ptr<socket_watch::entry> socket,
@@ -104,7 +106,12 @@ void ring_session::ring_if_asked(std::uint32_t cause) noexcept {
   std::atomic<std::uint32_t>& waits = memory_->theirs().waits;
   if ((waits.load(std::memory_order_relaxed) & cause) == 0) return;
   waits.store(0, std::memory_order_relaxed);
-  (*socket_)->send(doorbell);
+  ring();
+}
+
+// The peer has stopped asking, so nothing else would wake it.
+void ring_session::ring() noexcept {
+  if ((*socket_)->send(doorbell)) shared().timers.expire_within(ring_again_, doorbell_retry);
 }
 
 // Both sides use an exchange on the same word, between their own store and their look at the
@@ -142,10 +149,11 @@ void ring_session::on_readable() {
   if (!heard_now) return;
   if (heard_now->message.empty()) return end(errc::peer_lost);
   heard();
-  space == asks_for_doorbell ? (*socket_)->send(doorbell) : keep_polled();
+  space == asks_for_doorbell ? ring() : keep_polled();
 }
 
-void ring_session::probe() { (*socket_)->send(asks_for_doorbell); }
+// If it fails, the next tick sends another.
+void ring_session::probe() { static_cast<void>((*socket_)->send(asks_for_doorbell)); }
 
 void ring_session::on_tick() {
   const std::uint64_t released = acknowledged();
@@ -158,6 +166,7 @@ void ring_session::on_tick() {
 
 void ring_session::on_end() noexcept {
   unlink();
+  ring_again_.cancel();
   socket_.reset();
   if (!in_) return;
   --home_.open_sessions;

@@ -87,6 +87,7 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   void watch_reader() noexcept;
   void keep_polled() noexcept;
   void ring_if_asked(std::uint32_t cause) noexcept;
+  void ring() noexcept;
 
   std::optional<segment> memory_;
   std::optional<writer> out_;
@@ -105,6 +106,7 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   bool was_quiet_ = false;
   bool skip_next_look_ = false;
   bool finishing_ = false;
+  timer ring_again_ = timer::calling<&ring_session::ring>(this);
 };
 
 }  // namespace weft::transport::ring

@@ -20,7 +20,7 @@ constexpr std::size_t datagram_bytes = 1472;
 constexpr link_traits udp_traits{.packet_bytes = datagram_bytes,
                                  .lossless = false,
                                  .intact = false,
-                                 .direct = false,
+                                 .direct = direct_way::none,
                                  .burst_packets = 2 * (batch_bytes / datagram_bytes)};
 
 // While this many packets lie unread, the next wait in the kernel. A session would have to drop
@@ -61,7 +61,7 @@ class udp_path final : public path {
   udp_path& operator=(const udp_path&) = delete;
   ~udp_path() override { flush(); }
 
-  bool send(memory::fragment& outgoing) override {
+  bool send(memory::fragment& outgoing) noexcept override {
     from_->outgoing_.add(way_, outgoing.bytes());
     return true;
   }
@@ -89,11 +89,9 @@ class udp_path final : public path {
   std::size_t packet_limit_;
 };
 
-std::unique_ptr<path> udp_port::path_to(const return_address& /*claimed*/) try {
+std::unique_ptr<path> udp_port::path_to(const return_address& /*claimed*/) {
   return std::make_unique<udp_path>(std::static_pointer_cast<udp_port>(shared_from_this()),
                                     last_sender, route_probe{last_sender, bound_});
-} catch (const std::system_error&) {
-  return nullptr;
 }
 
 class udp_link final : public link {
@@ -123,11 +121,10 @@ class udp_link final : public link {
     auto dialled =
         std::make_unique<udp_path>(source_at(route.source().to_address("udp")), target, route);
     dialled->refusal.emplace(std::move(route), token, news_, shared_.timers);
-    news_.connected(token);
     return dialled;
   }
 
-  bool poll(link_events& listener) override {
+  bool poll(link_events& listener) noexcept override {
     const bool any =
         depth_.read_up_to(most_batches_per_poll, [&] { return read_each_port(listener); });
     return news_.tell(listener) || any;
@@ -140,7 +137,7 @@ class udp_link final : public link {
   bool read_each_port(link_events& listener) {
     bool any = false;
     for (std::size_t left = ports_.size(); left > 0; --left) {
-      if (pools_.receive.in_use() - pools_.reordering >= most_unread_packets) break;
+      if (pools_.receive.in_use() - pools_.set_aside >= most_unread_packets) break;
       next_port_ = next_port_ + 1 < ports_.size() ? next_port_ + 1 : 0;
       if (const auto open = ports_[next_port_].lock()) any |= read(*open, listener);
     }

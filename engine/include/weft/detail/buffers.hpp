@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstddef>
+#include <new>
 #include <optional>
 #include <span>
+#include <system_error>
 #include <tuple>
 #include <type_traits>
 #include <variant>
@@ -34,16 +36,13 @@ struct buffer_list {
 template <class Buffers>
 class flattened {
  public:
-  explicit flattened(const Buffers& buffers) {
-    auto next = asio::buffer_sequence_begin(buffers);
-    if constexpr (!fixed_count) {
-      count_ = static_cast<std::size_t>(std::distance(next, asio::buffer_sequence_end(buffers)));
-      if (count_ > few_.size()) many_.resize(count_);
-    }
-    for (part& each : parts_of(*this)) {
-      const asio::const_buffer buffer = *next++;
-      each = {static_cast<std::byte*>(const_cast<void*>(buffer.data())), buffer.size()};
-      size_ += buffer.size();
+  explicit flattened(const Buffers& buffers) { take(buffers); }
+  /// Where nothing may be thrown. After an error it is empty.
+  flattened(const Buffers& buffers, std::error_code& error) noexcept {
+    try {
+      take(buffers);
+    } catch (const std::bad_alloc&) {
+      error = std::make_error_code(std::errc::not_enough_memory);
     }
   }
   flattened(const flattened&) = delete;
@@ -58,6 +57,21 @@ class flattened {
     if (std::is_convertible_v<Buffers, asio::const_buffer>) return 1;
     return std::nullopt;
   }();
+
+  void take(const Buffers& buffers) {
+    auto next = asio::buffer_sequence_begin(buffers);
+    if constexpr (!fixed_count) {
+      const auto end = asio::buffer_sequence_end(buffers);
+      const auto count = static_cast<std::size_t>(std::distance(next, end));
+      if (count > few_.size()) many_.resize(count);
+      count_ = count;
+    }
+    for (part& each : parts_of(*this)) {
+      const asio::const_buffer buffer = *next++;
+      each = {static_cast<std::byte*>(const_cast<void*>(buffer.data())), buffer.size()};
+      size_ += buffer.size();
+    }
+  }
 
   template <class Self>
   static auto parts_of(Self& self) noexcept {

@@ -77,7 +77,7 @@ class WEFT_EXPORT call_operation : public operation, public memory::keyed_hooks<
   ~call_operation() = default;
 
   /// Takes the result of unpacking the reply, and fills in the caller's text.
-  void conclude(std::error_code unpacking);
+  void conclude(std::error_code unpacking) noexcept;
 };
 
 template <class Reply>
@@ -88,8 +88,8 @@ class typed_call : public call_operation {
 
   std::tuple<Reply> take_results() {
     std::error_code unpacking = error;
-    std::tuple<Reply> got{error ? Reply()
-                                : unpack_last<Reply>(pack_reader{answer.bytes()}, unpacking)};
+    pack_reader from{answer.bytes(), unpack_budget{target.held->home->unpacked_limit_bytes}};
+    std::tuple<Reply> got{error ? Reply() : unpack_last<Reply>(from, unpacking)};
     conclude(unpacking);
     return got;
   }

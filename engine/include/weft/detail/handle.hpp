@@ -25,6 +25,8 @@
 #include <weft/detail/asio_settings.hpp>
 #include <weft/export.hpp>
 #include <weft/memory/block_cache.hpp>
+#include <weft/memory/intrusive_list.hpp>
+#include <weft/memory/spare_memory.hpp>
 
 namespace weft::detail {
 
@@ -37,13 +39,27 @@ struct context {
   asio::any_io_executor executor;  ///< Empty once its execution context has shut down.
   const std::error_code success;   ///< Copying it spares the call that making one costs.
   memory::block_cache blocks{cached_bytes};
+  memory::spare_memory spare;  ///< For operations.
+  std::size_t unpacked_limit_bytes = 0;
 };
 
-/// Keeps a connection open, or with none, stands for the whole engine.
-struct lease {
-  const std::shared_ptr<context> home;
+/// A request to an engine, from any thread. It is part of what it is about, so it needs no memory.
+struct mail : memory::list_hook<mail> {
+  enum class kind : std::uint8_t { start, start_cancelled, cancel, end_lease, put_back, discard };
+
+  kind asks{};
+};
+
+/// Keeps a connection open, or with none, stands for the whole engine. It is part of that, and may
+/// be taken up again while the news that its last holder has let go is still on its way.
+struct lease : mail {
+  explicit lease(connection* of) noexcept : leased{of} {}
+
+  std::shared_ptr<context> home;  ///< While there are `terms`.
   connection* const leased;
-  std::atomic<std::size_t> holders = 1;
+  std::atomic<std::size_t> holders = 0;
+  std::atomic<std::size_t> terms = 0;  ///< Times that it was taken up, whose end is not yet known.
+  std::size_t posted_ends = 0;         ///< Guarded by the inbox.
 };
 
 /// Shares a lease. Every message copies one, so it counts with plain instructions for as long as
@@ -64,9 +80,6 @@ class lease_ptr {
   [[gnu::always_inline]] ~lease_ptr() {
     if (held_ != nullptr && add(SIZE_MAX) == 0) end(*held_);
   }
-
-  /// Empty if the last holder has let go.
-  [[nodiscard]] static lease_ptr revive(lease& maybe_ended) noexcept;
 
   [[nodiscard]] lease* get() const noexcept { return held_; }
   lease* operator->() const noexcept { return held_; }

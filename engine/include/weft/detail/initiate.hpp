@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <new>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -61,39 +62,42 @@ bool runs_on(const asio::any_io_executor& executor, const Handler& handler) noex
 template <class Operation, class Handler>
 class with_handler final : public Operation {
  public:
+  // Asio 1.22 ends the process if this throws under a coroutine. So when the heap has no memory,
+  // the operation takes some of its engine's spare, if only to report that.
   template <class... Args>
   static void launch(Handler handler, std::chrono::nanoseconds limit, handle subject,
                      Args&&... args) {
     context& home = *subject.held->home;
     const bool foreign = !runs_on(home.executor, handler);
-    void* place = custom_allocator || foreign ? allocator_of(handler).allocate(1)
-                                              : home.blocks.take(sizeof(with_handler));
+    void* place = nullptr;
+    bool spare = false;
+    try {
+      place = custom_allocator || foreign ? allocator_of(handler).allocate(1)
+                                          : home.blocks.take(sizeof(with_handler));
+    } catch (const std::bad_alloc&) {
+      place = home.spare.take(sizeof(with_handler), alignof(with_handler));
+      spare = true;
+    }
     auto* made = new (place)
         with_handler{std::move(handler), std::move(subject), std::forward<Args>(args)...};
     made->limit = limit;
-    if (foreign) {
-      made->foreign = true;
-      made->work_.emplace(tracked(asio::get_associated_executor(made->handler_, home.executor)));
-    }
-    // Once started, a foreign operation may end at any moment. Any other needs the slot only if it
-    // waits.
-    auto slot = asio::get_associated_cancellation_slot(made->handler_);
-    const bool needs_slot = foreign || made->start();
-    if (slot.is_connected()) {
-      needs_slot ? void(slot.template emplace<canceller>(*made, made->canceller_)) : slot.clear();
-    }
-    if (foreign) made->start();
+    made->foreign = foreign;
+    made->in_spare_memory = spare;
+    if (spare && home.spare.scarce()) made->lack_memory();
+    made->connect(home);
+    made->start();
   }
 
   // As Asio's own operations do: a handler whose executor allows it runs here, on the loop's
   // thread.
   void deliver() override {
     if (!work_) return invoke();
+    delivery owner{*this};
     const work held = *work_;  // The handler may free this operation before `dispatch` returns.
     if constexpr (asio::execution::is_executor<work>::value) {
-      asio::dispatch(held, delivery{*this});
+      asio::dispatch(held, std::move(owner));
     } else {
-      asio::dispatch(held.get_executor(), delivery{*this});
+      asio::dispatch(held.get_executor(), std::move(owner));
     }
   }
 
@@ -138,7 +142,7 @@ class with_handler final : public Operation {
 
    private:
     struct discarder {
-      void operator()(with_handler* unrun) const noexcept { unrun->discard(); }
+      void operator()(with_handler* unrun) const noexcept { unrun->on_undelivered(); }
     };
 
     [[no_unique_address]] allocator_type allocator_;
@@ -152,9 +156,29 @@ class with_handler final : public Operation {
     if (canceller_ != nullptr) canceller_->forget();
   }
 
+  void lack_memory() noexcept { this->error = std::make_error_code(std::errc::not_enough_memory); }
+
+  // Comes before the start, after which a foreign operation may end at any moment.
+  void connect(const context& home) {
+    auto slot = asio::get_associated_cancellation_slot(handler_);
+    try {
+      if (slot.is_connected()) slot.template emplace<canceller>(*this, canceller_);
+    } catch (const std::bad_alloc&) {
+      lack_memory();
+    }
+    if (!this->foreign) return;
+    try {
+      work_.emplace(tracked(asio::get_associated_executor(handler_, home.executor)));
+    } catch (...) {
+      discard();
+      throw;
+    }
+  }
+
   // The operation goes first, so that the handler's next one can have its memory.
   void invoke() {
     context& home = *this->target.held->home;
+    const lease_ptr keeps_the_spare = this->in_spare_memory ? this->target.held : lease_ptr{};
     Handler handler = std::move(handler_);
     auto results = this->take_results();
     const std::error_code outcome = this->error;
@@ -164,7 +188,9 @@ class with_handler final : public Operation {
 
   void free(const Handler& handler, context& home) noexcept {
     const bool cached = !custom_allocator && !this->foreign;
+    const bool spare = this->in_spare_memory;
     this->~with_handler();
+    if (spare) return home.spare.give_back(this, sizeof(with_handler), alignof(with_handler));
     if (cached) return home.blocks.give_back(this, sizeof(with_handler));
     allocator_of(handler).deallocate(this, 1);
   }

@@ -38,7 +38,7 @@ class WEFT_EXPORT send_operation : public operation, public memory::list_hook<in
   void begin() override;
   [[nodiscard]] bool withdraw() final;
 
-  std::uint64_t tag = 0;
+  std::uint64_t tag = 0;  ///< Of a flush, how many copies `try_send` had made before it.
   bool is_flush = false;
   outgoing_transfer* transfer = nullptr;  ///< Once the message has been offered.
   std::uint64_t awaited_packets = 0;      ///< How many a flush needs the peer to hold.

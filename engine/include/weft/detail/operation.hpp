@@ -21,7 +21,7 @@ struct unfinished;
 /// whatever it waits in, and then for the engine's ready list.
 ///
 /// A derived class says what the operation does. `with_handler` adds what it is owed to.
-class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_hook<unfinished> {
+class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_hook<unfinished>, public mail {
  public:
   static constexpr std::chrono::nanoseconds no_limit = std::chrono::nanoseconds::max();
 
@@ -31,15 +31,16 @@ class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_ho
   operation(const operation&) = delete;
   operation& operator=(const operation&) = delete;
 
-  /// Hands the operation to its engine. True if it is not foreign, and has to wait.
-  bool start();
+  /// Hands the operation to its engine. If it has an `error` already, it only completes.
+  void start() noexcept;
   /// Aborts it, or if a transfer holds its buffer, remembers the wish.
-  void cancel();
+  void cancel() noexcept;
   /// What the handler's cancellation slot calls; a time limit calls `cancel` itself. Most
   /// operations have no effect if they are aborted, and so honour every type. For a foreign one
   /// this runs on the handler's thread, and must read nothing that the engine changes.
   virtual void on_cancellation(asio::cancellation_type /*asked*/) { cancel(); }
 
+  /// May throw `std::bad_alloc`, but only before it has had any effect.
   virtual void begin() = 0;
   /// Takes the operation out of whatever it waits in. False if it must run to its end.
   [[nodiscard]] virtual bool withdraw() { return true; }
@@ -47,6 +48,9 @@ class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_ho
   /// Both free the operation; the first then runs its handler.
   virtual void deliver() = 0;
   virtual void discard() noexcept = 0;
+
+  /// A foreign one has been dropped on its way to its handler's executor.
+  void on_undelivered() noexcept;
 
   /// The handler's arguments after the error, which this may still set.
   static std::tuple<> take_results() noexcept { return {}; }
@@ -59,6 +63,8 @@ class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_ho
   transport::timer deadline{expire, this};
   bool done = false;
   bool cancelled = false;
+
+  bool in_spare_memory = false;
 
   /// The handler has an executor of its own, so `start` and `cancel` may come from another thread.
   bool foreign = false;
@@ -95,7 +101,7 @@ class with_buffers : public Operation {
 
  private:
   Buffers kept_;
-  flattened<Buffers> parts_{kept_};
+  flattened<Buffers> parts_{kept_, this->error};
 };
 
 }  // namespace weft::detail

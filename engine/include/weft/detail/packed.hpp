@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <span>
 #include <system_error>
 
@@ -56,13 +57,15 @@ class WEFT_EXPORT packed {
 
 /// The last item of `from`, or `T()` and an error.
 template <unpackable T>
-[[nodiscard]] T unpack_last(pack_reader from, std::error_code& error) {
+[[nodiscard]] T unpack_last(pack_reader& from, std::error_code& error) {
   try {
     return from.unpack_last_as<T>(error);
+  } catch (const std::bad_alloc&) {
+    error = make_error_code(pack_errc::no_memory);  // Unlike `not_enough_memory`, it had an effect.
   } catch (...) {
     error = packing_failure();
-    return T();
   }
+  return T();
 }
 
 }  // namespace weft::detail

@@ -33,6 +33,11 @@ struct invocation {
   call_context context;
   std::error_code bad_request;
   packed reply;
+
+  /// The request, unpacked, takes this much memory for as long as its handler runs.
+  void charge(std::size_t bytes) noexcept { *unpacked_bytes_of_peer += unpacked_bytes = bytes; }
+  std::size_t unpacked_bytes = 0;
+  std::size_t* unpacked_bytes_of_peer = nullptr;
 };
 
 class any_method {
@@ -59,6 +64,7 @@ class typed_method final : public any_method {
   asio::awaitable<void> run(pack_reader request, invocation& call) override {
     auto unpacked = unpack_last<Request>(request, call.bad_request);
     if (call.bad_request) co_return;
+    call.charge(request.bytes_charged());
     if constexpr (std::is_void_v<Reply>) {
       co_await start(unpacked, call.context);
       call.reply = packed::of(mode_);

@@ -40,8 +40,10 @@ class WEFT_EXPORT packed_receive : public receive_operation {
  protected:
   ~packed_receive() = default;
 
-  [[nodiscard]] std::span<const std::byte> payload() const noexcept {
-    return owned.block ? owned.bytes : room_part_.first(size);
+  [[nodiscard]] pack_reader reader() const noexcept {
+    if (error) return pack_reader{{}};
+    return pack_reader{owned.block ? owned.bytes : room_part_.first(size),
+                       unpack_budget{target.held->home->unpacked_limit_bytes}};
   }
   /// Frees the bytes, and fills in the caller's receipt.
   void conclude() noexcept;
@@ -59,7 +61,8 @@ class value_receive : public packed_receive {
   using packed_receive::packed_receive;
 
   std::tuple<T> take_results() {
-    std::tuple<T> got{error ? T() : unpack_last<T>(pack_reader{payload()}, error)};
+    pack_reader from = reader();
+    std::tuple<T> got{error ? T() : unpack_last<T>(from, error)};
     conclude();
     return got;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -52,6 +53,7 @@ struct fragment : list_hook<> {
   bool posted = false;  ///< A link holds it.
   bool acknowledged = false;
   bool urgent = false;  ///< The peer is to acknowledge it without delay.
+  bool announces = false;  ///< It is a packet, and a user fragment follows as its body.
   std::uint32_t transmissions = 0;
   std::uint64_t transmission_index = 0;  ///< Orders the peer's transmissions, repeats included.
   std::uint64_t first_transmission_index = 0;
@@ -59,6 +61,7 @@ struct fragment : list_hook<> {
 
   registration user_registration;  ///< Of a user fragment's bytes, for this one transfer.
   remote_address target;           ///< Where a user fragment's bytes go.
+  std::array<std::byte, 8> end_mark{};  ///< Follows them, if they go as a body.
 };
 
 }  // namespace weft::memory

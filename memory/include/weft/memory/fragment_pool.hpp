@@ -111,8 +111,9 @@ struct fragment_pools {
   fragment_pool reserve;
   fragment_pool relief;  ///< Max fragments for peers that stalled ones have left without.
 
-  /// How many of the receive fragments in use hold a packet that waits for an earlier one.
-  std::size_t reordering = 0;
+  /// How many of the receive fragments in use hold a packet that may not be read for long: it waits
+  /// for an earlier one, or its session has ended. The link does not wait for those.
+  std::size_t set_aside = 0;
 };
 
 }  // namespace weft::memory

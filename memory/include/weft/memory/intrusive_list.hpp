@@ -81,6 +81,12 @@ class intrusive_list {
     return first;
   }
 
+  Node* pop_back() noexcept {
+    Node* last = back();
+    if (last != nullptr) unlink<Tag>(*last);
+    return last;
+  }
+
   void push_back(Node& node) noexcept { link(node, ends_); }
   void push_front(Node& node) noexcept { link(node, *ends_.next_); }
 
@@ -107,6 +113,25 @@ class intrusive_list {
     other.ends_.previous_->next_ = &ends_;
     ends_.previous_ = other.ends_.previous_;
     other.ends_.next_ = other.ends_.previous_ = &other.ends_;
+  }
+
+  /// A stable merge sort.
+  template <class Less>
+  void sort(Less less) noexcept {
+    if (front() == back()) return;
+    intrusive_list left;
+    intrusive_list right;
+    while (Node* first = pop_front()) {
+      left.push_back(*first);
+      if (Node* last = pop_back()) right.push_front(*last);
+    }
+    left.sort(less);
+    right.sort(less);
+    while (!left.empty() && !right.empty()) {
+      push_back(*(less(*right.front(), *left.front()) ? right : left).pop_front());
+    }
+    append(left);
+    append(right);
   }
 
   void clear() noexcept {

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
+#include <utility>
 
 #include <weft/memory/intrusive_list.hpp>
 
@@ -24,7 +26,8 @@ struct keyed_hooks : list_hook<in_order<Tag>>, list_hook<in_bucket<Tag>> {};
 /// Nodes in order of age, in which the oldest with a given key is found in constant time.
 ///
 /// Nodes are hashed only when a lookup has to go past the front. A queue that is consumed in order,
-/// or never searched, costs no more than a list.
+/// or never searched, costs no more than a list. If there is no memory for more buckets, lookups
+/// only take longer.
 template <class Node, class Tag, auto Key>
 class keyed_queue {
  public:
@@ -42,7 +45,7 @@ class keyed_queue {
 
   /// Inserts `node` before the first node for which `goes_after` holds.
   template <class Predicate>
-  void insert_before_first(Node& node, Predicate goes_after) {
+  void insert_before_first(Node& node, Predicate goes_after) noexcept {
     hash_all();
     order_.insert_before_first(node, goes_after);
     bucket_of(node.*Key).insert_before_first(node, goes_after);
@@ -62,7 +65,7 @@ class keyed_queue {
   }
 
   /// The oldest node with `key`, or null.
-  [[nodiscard]] Node* find(std::uint64_t key) {
+  [[nodiscard]] Node* find(std::uint64_t key) noexcept {
     Node* first = order_.front();
     return first == nullptr || first->*Key == key ? first : search(key);
   }
@@ -71,27 +74,32 @@ class keyed_queue {
   using bucket = intrusive_list<Node, in_bucket<Tag>>;
 
   bucket& bucket_of(std::uint64_t key) noexcept {
-    return buckets_[scattered(key) & (bucket_count_ - 1)];
+    return bucket_count_ == 0 ? unhashed_ : buckets_[scattered(key) & (bucket_count_ - 1)];
   }
 
-  [[gnu::noinline]] Node* search(std::uint64_t key) {
+  [[gnu::noinline]] Node* search(std::uint64_t key) noexcept {
     hash_all();
     return bucket_of(key).find([key](const Node& each) { return each.*Key == key; });
   }
 
-  void hash_all() {
-    if (size_ >= bucket_count_) {
-      const std::size_t count = std::bit_ceil((2 * size_) + 1);
-      buckets_ = std::make_unique<bucket[]>(count);
-      bucket_count_ = count;
-      unhashed_.clear();
-      for (Node& each : order_) unhashed_.push_back(each);
-    }
+  void hash_all() noexcept {
+    if (size_ >= bucket_count_) grow();
+    if (bucket_count_ == 0) return;
     while (Node* next = unhashed_.pop_front()) bucket_of(next->*Key).push_back(*next);
   }
 
+  void grow() noexcept {
+    const std::size_t count = std::bit_ceil((2 * size_) + 1);
+    std::unique_ptr<bucket[]> more{new (std::nothrow) bucket[count]};
+    if (!more) return;
+    buckets_ = std::move(more);
+    bucket_count_ = count;
+    unhashed_.clear();
+    for (Node& each : order_) unhashed_.push_back(each);
+  }
+
   ordered_list order_;
-  bucket unhashed_;  // The youngest nodes.
+  bucket unhashed_;  // The youngest nodes, or with no buckets, all.
   std::unique_ptr<bucket[]> buckets_;
   std::size_t bucket_count_ = 0;
   std::size_t size_ = 0;

@@ -9,6 +9,7 @@
 #include <weft/faults.hpp>
 #include <weft/memory/fragment_pool.hpp>
 #include <weft/memory/registry.hpp>
+#include <weft/transport/attempt.hpp>
 #include <weft/transport/random_source.hpp>
 #include <weft/transport/timer.hpp>
 
@@ -39,7 +40,10 @@ struct environment {
   /// Tells the application, if it listens. `describe` is called only then.
   template <class Describe>
   void log(Describe describe) const noexcept {
-    if (settings.log) settings.log(describe());
+    if (!settings.log) return;
+    std::string line;
+    const bool lost = static_cast<bool>(attempt([&] { line = describe(); }));
+    settings.log(lost ? "out of memory, even for a line of this log" : std::string_view{line});
   }
 
   const transport::settings settings;

@@ -13,6 +13,7 @@ class session_acceptor {
  public:
   /// Whether there is room for another peer. If so, `accept` follows at once.
   [[nodiscard]] virtual bool has_room() = 0;
+  /// The session is open, or opens before the next poll. Throws `std::bad_alloc`.
   virtual void accept(std::unique_ptr<session> dialled) = 0;
 
  protected:
@@ -42,12 +43,12 @@ class network {
  public:
   virtual ~network() = default;
 
-  /// Hosts are numeric. Both throw `std::system_error`.
+  /// Hosts are numeric. Both throw `std::system_error` or `std::bad_alloc`.
   [[nodiscard]] virtual std::unique_ptr<listening> listen(const address& local,
                                                           session_acceptor& acceptor) = 0;
   [[nodiscard]] virtual std::unique_ptr<session> dial(const address& remote) = 0;
 
-  /// Takes in what has happened, without blocking. True if anything had.
+  /// Takes in what has happened, without blocking or throwing. True if anything had.
   virtual bool poll() = 0;
   [[nodiscard]] virtual bool polls_by_system_call() const noexcept { return true; }
   /// If true, whatever happens next makes one of the network's descriptors readable.

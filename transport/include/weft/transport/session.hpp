@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include <weft/memory/registration.hpp>
+#include <weft/transport/direct_way.hpp>
 #include <weft/transport/environment.hpp>
 
 namespace weft::transport {
@@ -82,14 +83,20 @@ class session {
 
   // Moving bytes straight between users' buffers.
 
+  [[nodiscard]] virtual direct_way direct() const noexcept { return direct_way::none; }
   /// Opens memory to the peer's `place`. Null if the link cannot.
   [[nodiscard]] virtual memory::registrar* direct_access() noexcept { return nullptr; }
-  /// Puts `bytes` into the peer's memory ahead of the next packet sent, and holds them until that
-  /// packet is acknowledged or the session ends.
+  /// Puts `bytes` into the peer's memory, and holds them until they are acknowledged or the session
+  /// ends. A remote write goes ahead of the packet that has been begun, and is acknowledged with it.
+  /// A body goes behind it, and counts as a packet of its own.
   [[nodiscard]] virtual placement place(std::span<const std::byte> /*bytes*/,
                                         memory::remote_address /*target*/) {
     return placement::impossible;
   }
+  /// Takes the body behind the packet last returned into `space`. False if none was announced.
+  [[nodiscard]] virtual bool receive_body(std::span<std::byte> /*space*/) noexcept { return false; }
+  /// Whether some of that body is still to come. No packet follows until it has.
+  [[nodiscard]] virtual bool awaits_body() const noexcept { return false; }
 
   // Receiving. Packets that arrived stay readable after the session has ended.
 

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstddef>
-#include <vector>
 
 #include <weft/export.hpp>
 
@@ -38,10 +37,15 @@ class timer {
   action action_;
   void* target_;
   timer_queue* queue_ = nullptr;
-  std::size_t slot_ = 0;
+  instant due_;
+  timer* first_child_ = nullptr;
+  timer* next_ = nullptr;      // Sibling.
+  timer* previous_ = nullptr;  // Sibling, or of a first child, the parent.
 };
 
 /// The time as protocol code sees it, and everything that waits for a time. It reads no clock.
+///
+/// A pairing heap whose links are in the timers, so that arming one cannot fail.
 class timer_queue {
  public:
   timer_queue() = default;
@@ -54,43 +58,40 @@ class timer_queue {
 
   /// Makes `waiting` expire at `due` or, if it is armed for earlier, then. Deadlines that keep
   /// receding thus cost nothing: their owner looks again on expiry.
-  void expire_by(timer& waiting, instant due) {
-    if (!waiting.armed() || due < heap_[waiting.slot_].due) arm(waiting, due);
+  void expire_by(timer& waiting, instant due) noexcept {
+    if (!waiting.armed() || due < waiting.due_) arm(waiting, due);
   }
-  void expire_within(timer& waiting, duration delay) {
+  void expire_within(timer& waiting, duration delay) noexcept {
     expire_by(waiting, delay < instant::max() - now_ ? now_ + delay : instant::max());
   }
 
   /// At the next multiple of `period`, so that an idle engine wakes once for all its peers.
-  void expire_at_multiple(timer& waiting, duration period) {
+  void expire_at_multiple(timer& waiting, duration period) noexcept {
     expire_by(waiting, now_ - now_.time_since_epoch() % period + period);
   }
 
   /// Runs the actions that are due, earliest first. True if there were any.
   bool run_expired() { return next_deadline() <= now_ && run_due(); }
 
-  [[nodiscard]] std::size_t size() const noexcept { return heap_.size(); }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
   /// `instant::max()` when nothing waits.
   [[nodiscard]] instant next_deadline() const noexcept {
-    return heap_.empty() ? instant::max() : heap_.front().due;
+    return earliest_ == nullptr ? instant::max() : earliest_->due_;
   }
 
  private:
   friend class timer;
 
-  struct entry {
-    instant due;
-    timer* waiting = nullptr;
-  };
-
   bool run_due();
-  void arm(timer& waiting, instant due);
+  void arm(timer& waiting, instant due) noexcept;
   WEFT_EXPORT void remove(timer& waiting) noexcept;
-  void settle(std::size_t slot, entry moved) noexcept;
+  static timer* meld(timer* one, timer* other) noexcept;
+  static timer* meld_siblings(timer* first) noexcept;
 
   instant now_;
-  std::vector<entry> heap_;
+  timer* earliest_ = nullptr;
+  std::size_t size_ = 0;
 };
 
 inline void timer::cancel() noexcept {
