@@ -37,13 +37,18 @@ asio_args = ['-DASIO_HAS_CO_AWAIT', '-DASIO_HAS_STD_COROUTINE', '-DASIO_HAS_STD_
 if cpp.get_define('__cpp_rtti') == '' or not get_option('cpp_rtti') or cpp.get_define('ASIO_NO_TYPEID') != ''
   asio_args += '-DASIO_NO_TYPEID'
 endif
-asio = declare_dependency(compile_args: asio_args, dependencies: dependency('threads'))
+add_project_arguments(asio_args, language: 'cpp')
+asio = declare_dependency(dependencies: dependency('threads'))
 dl = dependency('dl')
 fmt = dependency('fmt', version: '>= 9')
 sodium = dependency('libsodium')
 # libfabric and PMIx are loaded on first use, and xxHash is inlined.
 libfabric = dependency('libfabric', version: '>= 1.17', include_type: 'system')
-libfabric_headers = libfabric.partial_dependency(compile_args: true)
+libfabric_headers = declare_dependency(
+  dependencies: libfabric.partial_dependency(compile_args: true),
+  # weft asks for the interface of 1.17. libfabric 2 still provides its wait sets, but deprecates them.
+  compile_args: libfabric.version().version_compare('>= 2') ? ['-Wno-deprecated-declarations'] : [],
+)
 pmix = dependency('pmix', version: '>= 3', required: get_option('pmix'), include_type: 'system')
 xxhash_headers = dependency('libxxhash', version: '>= 0.8').partial_dependency(compile_args: true)
 

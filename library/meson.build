@@ -33,9 +33,9 @@ built_with = custom_target(
   input: cpp.preprocess(
     'weft_built_with.hpp.in',
     output: 'weft_built_with.ii',
-    # Meson 1.0 would take it for assembly.
-    compile_args: ['-xc++', asio_args],
     include_directories: export_include,
+    # Meson 1.0 would take it for assembly.
+    kwargs: meson.version().version_compare('< 1.3.2') ? {'compile_args': '-xc++'} : {},
   ),
   output: 'weft_built_with.hpp',
   command: ['sed', '-n', '/^namespace weft::detail::built_with/,$p', '@INPUT@'],
