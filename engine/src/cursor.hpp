@@ -88,7 +88,7 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
 /// Copies all of `from`.
 inline void gather(std::byte* to, const buffer_list& from) noexcept {
   if (from.parts.size() == 1) return copy_bytes(to, from.parts[0].data(), from.size);
-  const std::byte* const end = to + from.size;
+  std::byte* const end = to + from.size;
   for (const part& each : from.parts) {
     memory::prefetch_ahead<true>({to, end}, each.size());
     copy_bytes(to, each.data(), each.size());

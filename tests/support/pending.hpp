@@ -31,7 +31,7 @@ struct outcome {
 class pending {
  public:
   [[nodiscard]] bool done() const noexcept { return state_->completions > 0; }
-  void cancel() const { state_->signal.emit(asio::cancellation_type::total); }
+  void cancel() const { state_->signal.emit(asio::cancellation_type::terminal); }
   outcome* operator->() const noexcept { return state_.get(); }
   outcome& operator*() const noexcept { return *state_; }
 
