@@ -240,7 +240,7 @@ TEST_CASE_FIXTURE(two_engines, "the calls that never suspend overtake nothing") 
   CHECK(got->source == b);
   CHECK(finish(waiting)->owned.text() == "older");
 
-  const bytes large(mib);
+  const bytes large(peer::try_send_bytes + 1);
   CHECK_FALSE(a.try_send(1, asio::buffer(large), error));
   const bytes filler(16 * kib);
   for (int count = 0; count < 10; ++count) send(a, 2, filler);

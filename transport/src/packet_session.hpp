@@ -39,7 +39,7 @@ class packet_session : public session, protected route, memory::fragment_owner {
   [[nodiscard]] placement place(std::span<const std::byte> bytes,
                                 memory::remote_address target) final;
   [[nodiscard]] bool receive_body(std::span<std::byte> space) noexcept final;
-  [[nodiscard]] bool awaits_body() const noexcept final { return body_announced_; }
+  [[nodiscard]] bool awaits_body() const noexcept final { return !body_space_.empty(); }
   [[nodiscard]] std::span<const std::byte> next_packet() final;
   void answer_now() final;
   void end_turn() final;

@@ -95,7 +95,8 @@ class session {
   }
   /// Takes the body behind the packet last returned into `space`. False if none was announced.
   [[nodiscard]] virtual bool receive_body(std::span<std::byte> /*space*/) noexcept { return false; }
-  /// Whether some of that body is still to come. No packet follows until it has.
+  /// Whether some of that body is still to come. No packet follows until it has, but the next may
+  /// have announced another by then.
   [[nodiscard]] virtual bool awaits_body() const noexcept { return false; }
 
   // Receiving. Packets that arrived stay readable after the session has ended.
