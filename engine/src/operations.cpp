@@ -30,6 +30,12 @@ void lease_ptr::end(lease& unheld) noexcept {
   if (!home->post(unheld, mail::kind::end_lease) && --unheld.terms == 0) unheld.home.reset();
 }
 
+std::exception_ptr exception_for(std::error_code error) noexcept try {
+  return std::make_exception_ptr(std::system_error{error});
+} catch (const std::bad_alloc&) {
+  return std::current_exception();
+}
+
 void throw_empty_handle() {
   throw std::logic_error{"weft: the handle is empty; it was default-constructed or moved from"};
 }

@@ -197,10 +197,20 @@ void drop_handles(client& each) {
   each.accepted = {};
 }
 
+// What is left of the calls that a fault cut short stays receivable, like any other message.
+void drain_calls(const engine& idle, std::span<std::byte> space) {
+  const receiver calls = idle.channel(default_call_channel);
+  std::error_code error;
+  while (calls.try_receive(any_tag, asio::buffer(space.data(), space.size()), error) && !error) {
+  }
+}
+
 void await_empty(scene& at, std::string_view whose, const engine& idle) {
   engine_counters now;
+  const std::span space = at.space(16 * kib);
   const bool emptied = at.run.comes_true([&] {
     at.unclaimed.clear();
+    drain_calls(idle, space);
     now = idle.counters();
     return now.peers == 0 && now.fragments_in_use == 0 && now.budget_bytes_promised == 0;
   });

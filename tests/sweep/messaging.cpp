@@ -185,11 +185,17 @@ void receive_owned(scene& at, lane by, match wanted) {
 }
 
 void receive_typed(scene& at, lane by) {
-  at.run.begin("typed receive", by.of, {}, [&at, by](attempt& one) {
+  // As after any failure to unpack, the receiver is told, and the message is consumed.
+  const auto not_unpacked = [](std::error_code error) {
+    return error == pack_errc::no_memory && current_record().struck;
+  };
+  at.run.begin("typed receive", by.of, {.expected = not_unpacked}, [&at, by](attempt& one) {
     const exposed call;
     by.recipient().async_receive_value<test::bytes>(
         typed_tag, one.handler([&at, &one, by](std::error_code error, const test::bytes& got) {
           if (!error) at.book.received(by.way(), typed_tag, got, one.started);
+          if (error == pack_errc::no_memory)
+            at.book.discarded(by.way(), typed_tag, typed_size, one.started);
         }));
   });
 }

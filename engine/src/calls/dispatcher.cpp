@@ -1,9 +1,12 @@
 #include "dispatcher.hpp"
 
+#include <array>
 #include <exception>
 
 #include <asio/bind_cancellation_slot.hpp>
+#include <asio/bind_executor.hpp>
 #include <asio/co_spawn.hpp>
+#include <asio/dispatch.hpp>
 #include <asio/redirect_error.hpp>
 #include <asio/this_coro.hpp>
 #include <asio/use_awaitable.hpp>
@@ -13,10 +16,24 @@
 namespace weft::detail {
 namespace {
 
-// If the worker ends and Asio has no memory to say so, nothing is lost.
-void resume(parked_handler& resting) noexcept {
-  static_cast<void>(transport::attempt([&] { resting.resume(); }));
+// `co_spawn` dispatches twice, and each time an erased executor needs memory.
+
+// If the first finds none, Asio 1.22 ends the process. It keeps the block of one dispatch for the
+// next, so this takes the failure in its place.
+void rehearse_dispatch(const asio::any_io_executor& executor) {
+  asio::dispatch(executor, [larger_than_a_coroutine_handler = std::array<std::byte, 192>{}] {
+    static_cast<void>(larger_than_a_coroutine_handler);
+  });
 }
+
+// The second would throw out of `run()`, but needs none on this executor.
+struct inline_executor {
+  static void execute(auto function) { function(); }
+  [[nodiscard]] inline_executor require(asio::execution::blocking_t::never_t /*not_needed*/) const {
+    return *this;
+  }
+  friend bool operator==(inline_executor, inline_executor) noexcept = default;
+};
 
 }  // namespace
 
@@ -27,7 +44,7 @@ bool dispatcher::add(std::uint32_t id, std::unique_ptr<any_method> served) {
 // An idle worker would keep `run()` from returning. Resumed with no call, it ends.
 void dispatcher::on_peer_removed(bool running_on) noexcept {
   if (--peers_ > 0) return;
-  while (worker* idle = idle_.pop_front()) running_on ? resume(idle->resting) : idle->resting.drop();
+  while (worker* idle = idle_.pop_front()) running_on ? idle->resting.resume() : idle->resting.drop();
 }
 
 void dispatcher::offer_turn(served_peer& candidate) noexcept {
@@ -50,7 +67,7 @@ void dispatcher::dispatch() noexcept {
   for (call_turn turn = next_turn(); turn.from; turn = next_turn()) {
     if (worker* idle = idle_.pop_back()) {
       idle->turn = std::move(turn);
-      resume(idle->resting);
+      idle->resting.resume();
     } else {
       hire(std::move(turn));
     }
@@ -73,9 +90,10 @@ void dispatcher::hire(call_turn turn) noexcept {
       refuse(hired->turn);
       if (thrown) self->dispatch();
     };
-    asio::co_spawn(hired->turn.call->context.source.get_executor(),
-                   work(shared_from_this(), *hired),
-                   asio::bind_cancellation_slot(hired->signal.slot(), std::move(on_ended)));
+    const auto executor = hired->turn.call->context.source.get_executor();
+    rehearse_dispatch(executor);
+    asio::co_spawn(executor, work(shared_from_this(), *hired),
+                   asio::bind_executor(inline_executor{}, asio::bind_cancellation_slot(hired->signal.slot(), std::move(on_ended))));
   });
   if (error) refuse(hired ? hired->turn : turn);
 }

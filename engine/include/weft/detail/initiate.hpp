@@ -1,6 +1,7 @@
 // Joins an operation to an Asio completion handler.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <new>
 #include <optional>
@@ -15,11 +16,16 @@
 #include <asio/dispatch.hpp>
 #include <asio/execution/outstanding_work.hpp>
 #include <asio/executor_work_guard.hpp>
+#include <asio/use_awaitable.hpp>
 
 #include <weft/detail/executor_target.hpp>
 #include <weft/detail/operation.hpp>
+#include <weft/timeout.hpp>
 
 namespace weft::detail {
+
+/// A `std::system_error`, or if there is no memory for that, a `std::bad_alloc`.
+[[nodiscard]] WEFT_EXPORT std::exception_ptr exception_for(std::error_code error) noexcept;
 
 /// Lives in a cancellation slot. It and its operation each tell the other when they go.
 class canceller {
@@ -183,7 +189,17 @@ class with_handler final : public Operation {
     auto results = this->take_results();
     const std::error_code outcome = this->error;
     free(handler, home);
-    std::apply([&](auto&... each) { std::move(handler)(outcome, std::move(each)...); }, results);
+    std::apply([&](auto&... each) { call(handler, outcome, std::move(each)...); }, results);
+  }
+
+  template <class... Results>
+  static void call(Handler& handler, std::error_code outcome, Results&&... results) {
+    if constexpr (std::is_invocable_v<Handler, std::error_code, Results...>) {
+      std::move(handler)(outcome, std::forward<Results>(results)...);
+    } else {
+      std::move(handler)(outcome ? exception_for(outcome) : nullptr,
+                         std::forward<Results>(results)...);
+    }
   }
 
   void free(const Handler& handler, context& home) noexcept {
@@ -226,9 +242,20 @@ struct initiation {
   std::tuple<Args...> args;
 };
 
+/// For a coroutine that wants errors thrown, weft makes the exception. Asio would drop the
+/// coroutine, or end the process, if it had no memory for one.
+template <class Token, class Signature>
+struct signature_for : std::type_identity<Signature> {};
+template <class Executor, class... Results>
+struct signature_for<asio::use_awaitable_t<Executor>, void(std::error_code, Results...)>
+    : std::type_identity<void(std::exception_ptr, Results...)> {};
+template <class Token, class Signature>
+struct signature_for<timeout_token<Token>, Signature> : signature_for<Token, Signature> {};
+
 template <class Operation, class Token, class... Args>
 auto initiate(Token&& token, handle subject, Args... args) {
-  return asio::async_initiate<Token, typename Operation::signature>(
+  using signature = signature_for<std::decay_t<Token>, typename Operation::signature>;
+  return asio::async_initiate<Token, typename signature::type>(
       initiation<Operation, Args...>{std::move(subject), {std::move(args)...}}, token);
 }
 

@@ -57,7 +57,7 @@ class registry {
   /// Keeps a region's memory and registrations, even once it has been released.
   using pin = std::unique_ptr<region_record, unpin>;
 
-  explicit registry(caps idle) noexcept : caps_{idle} {}
+  explicit registry(caps idle) : caps_{idle} {}
   registry(const registry&) = delete;
   registry& operator=(const registry&) = delete;
   ~registry();
