@@ -28,8 +28,8 @@ struct orphaned;
 /// One peer: the parts that serve it, when each gets to work, and how it all ends.
 ///
 /// Either side closes with `closing`. Each sends `fin` once it has nothing more to send, and the
-/// session ends when both have. The connection lives on while it is leased. Without a lease it is an
-/// orphan, and lives on while it has unread messages, for the receives that take any peer's.
+/// session ends when both have. The connection lives on while it is leased. Without a lease it is
+/// an orphan, and lives on while it has unread messages, for the receives that take any peer's.
 class connection final : public memory::list_hook<>,
                          public memory::list_hook<scheduled>,
                          public memory::list_hook<orphaned>,

@@ -142,8 +142,9 @@ bool core::evict_oldest() noexcept {
   if (evicted == 0) return true;
   messages_evicted_ += evicted;
   shared.log([&] {
-    return fmt::format("peer {} has no handle, and the budget needs room: {} unread messages evicted",
-                       oldest->serial_number, evicted);
+    return fmt::format(
+        "peer {} has no handle, and the budget needs room: {} unread messages evicted",
+        oldest->serial_number, evicted);
   });
   return true;
 }
@@ -169,7 +170,8 @@ void core::read_mail() noexcept {
 }
 
 void core::answer(const inbox::request& asked) noexcept {
-  if (asked.asks == mail::kind::discard) return discard(static_cast<waiting_message&>(asked.subject));
+  if (asked.asks == mail::kind::discard)
+    return discard(static_cast<waiting_message&>(asked.subject));
   if (asked.asks == mail::kind::end_lease) {
     auto& ended = static_cast<detail::lease&>(asked.subject);
     if (--ended.terms > 0) return;
@@ -244,7 +246,8 @@ void core::pin_buffers(operation& pending) {
 void core::cancel(operation& cancelled) noexcept {
   if (cancelled.done) return;
   cancelled.cancelled = true;
-  if (memory::linked<unfinished>(cancelled) && cancelled.withdraw()) complete(cancelled, asio::error::operation_aborted);
+  if (memory::linked<unfinished>(cancelled) && cancelled.withdraw())
+    complete(cancelled, asio::error::operation_aborted);
 }
 
 listener core::listen(const transport::address& local) {

@@ -38,7 +38,7 @@ std::vector<named_counter> by_name(const peer_counters& counted) {
 std::vector<named_counter> by_name(const engine_counters& counted) {
   return traffic_and(counted, {{"peers", counted.peers},
                                {"packets_dropped", counted.packets_dropped},
-{"messages_evicted", counted.messages_evicted},
+                               {"messages_evicted", counted.messages_evicted},
                                {"queued_bytes", counted.queued_bytes},
                                {"unread_bytes", counted.unread_bytes},
                                {"budget_bytes_promised", counted.budget_bytes_promised},

@@ -55,8 +55,9 @@ void dialling::on_failed(std::error_code why) noexcept {
       trying_ = &engine_.adopt(engine_.networks.dial(remote_), this);
     });
     if (!why) return;
-    engine_.shared.log(
-        [&] { return fmt::format("{} cannot be dialled: {}", remote_.to_string(), why.message()); });
+    engine_.shared.log([&] {
+      return fmt::format("{} cannot be dialled: {}", remote_.to_string(), why.message());
+    });
   }
   engine_.complete(*std::exchange(connect_, nullptr), why);
 }

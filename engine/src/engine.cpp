@@ -45,7 +45,8 @@ engine::~engine() {
   core& home = core::of(handle());
   const auto lock = home.lock();
   if (const auto limit = home.settings.report_leaks) {
-    static_cast<void>(transport::attempt([&] { return std::fputs(leaks(*limit).text().c_str(), stderr); }));
+    static_cast<void>(
+        transport::attempt([&] { return std::fputs(leaks(*limit).text().c_str(), stderr); }));
   }
   home.enter();
   home.abandon();

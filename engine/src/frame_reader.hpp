@@ -16,8 +16,8 @@ namespace weft::detail {
 /// one. When the turn ends with nobody reading, it stores what is left. While it has input, it is
 /// in its engine's list of readers.
 ///
-/// A frame for which there is no memory has no effect, and stays in its packet to be tried again. If
-/// that goes on for long the session is ended, but what has arrived still stays.
+/// A frame for which there is no memory has no effect, and stays in its packet to be tried again.
+/// If that goes on for long the session is ended, but what has arrived still stays.
 class frame_reader : public memory::list_hook<> {
  public:
   explicit frame_reader(connection& home) noexcept : home_{home} {}

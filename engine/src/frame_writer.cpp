@@ -78,7 +78,8 @@ std::byte* frame_writer::extend_backlog(std::size_t bytes) noexcept {
     send_packet(true);
     owner_.on_activity();
     const std::size_t at = backlog_.size();
-    out_of_memory_ = static_cast<bool>(transport::attempt([&] { backlog_.resize(at + 1 + bytes); }));
+    out_of_memory_ =
+        static_cast<bool>(transport::attempt([&] { backlog_.resize(at + 1 + bytes); }));
     if (!out_of_memory_) {
       backlog_[at] = static_cast<std::byte>(bytes);
       ++backlog_frames_;

@@ -91,7 +91,8 @@ struct frame_of_transfer {
 
 /// The next bytes of a transfer follow, in this packet.
 using data_frame = frame_of_transfer<frame_type::data>;
-/// The next bytes of a transfer have been written to their target, or follow this packet as its body.
+/// The next bytes of a transfer have been written to their target, or follow this packet as its
+/// body.
 using placed_frame = frame_of_transfer<frame_type::placed>;
 
 /// More credit for a channel.

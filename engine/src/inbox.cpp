@@ -5,7 +5,8 @@ namespace weft::detail {
 bool inbox::post(mail& subject, mail::kind asks) noexcept {
   using kind = mail::kind;
   const std::scoped_lock lock{mutex_};
-  if (closed_ || (asks == kind::cancel && !static_cast<operation&>(subject).reachable)) return false;
+  if (closed_ || (asks == kind::cancel && !static_cast<operation&>(subject).reachable))
+    return false;
   if (asks == kind::end_lease) ++static_cast<lease&>(subject).posted_ends;
   ++waiting_;
   if (!subject.linked()) {

@@ -21,7 +21,7 @@ struct by_offer;
 struct alignas(16) waiting_message : memory::keyed_hooks<of_peer>,
                                      memory::keyed_hooks<of_engine>,
                                      memory::keyed_hooks<by_offer>,
- mail {
+                                     mail {
   enum class form : std::uint8_t {
     eager,
     offered,

@@ -243,7 +243,8 @@ void put_back(receive_operation& receive) {
 // Receives get the oldest first. The rest are inserted youngest first, each near the front.
 void put_back(memory::intrusive_list<mail, mail>& claimed) {
   const auto message_of = [](mail& asked) -> auto& { return static_cast<waiting_message&>(asked); };
-  claimed.sort([&](mail& one, mail& other) { return message_of(one).rank < message_of(other).rank; });
+  claimed.sort(
+      [&](mail& one, mail& other) { return message_of(one).rank < message_of(other).rank; });
   memory::intrusive_list<mail, mail> youngest_first;
   while (mail* oldest = claimed.pop_front()) {
     waiting_message& each = message_of(*oldest);

@@ -55,7 +55,8 @@ void claim::give_up(bool discard) noexcept {
 
 void operation::start() noexcept {
   core& engine = core::of(target);
-  if (engine.inherited()) [[unlikely]] return fail_in_child(*this);
+  if (engine.inherited()) [[unlikely]]
+    return fail_in_child(*this);
   if (foreign) [[unlikely]] {
     // Another thread may finish the operation, and with it the engine, before `post` returns.
     const handle keeps_the_engine = target;

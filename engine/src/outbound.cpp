@@ -79,8 +79,8 @@ bool outbound::send_now(std::uint16_t channel, std::uint64_t tag, const buffer_l
   return lane.unsent.empty() && send_eagerly(lane, tag, bytes) == outcome::sent;
 }
 
-bool outbound::try_send(std::uint16_t channel, std::uint64_t tag,
-                        const buffer_list& bytes) noexcept try {
+bool outbound::try_send(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes) noexcept
+    try {
   if (refusal_) return false;
   outbound_lane& lane = lanes_.get(channel, channel);
   if (!lane.unsent.empty()) return false;

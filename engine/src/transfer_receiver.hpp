@@ -50,7 +50,8 @@ class transfer_receiver {
   [[nodiscard]] verdict on_data(std::uint64_t id, std::span<const std::byte> bytes);
   [[nodiscard]] verdict on_placed(const placed_frame& frame, transport::session& carrier,
                                   bool ends_its_packet);
-  /// Counts the body that the last such frame announced, if it has come. Call before the next packet.
+  /// Counts the body that the last such frame announced, if it has come. Call before the next
+  /// packet.
   void take_body(const transport::session& carrier) {
     if (awaiting_body_ != nullptr && !carrier.awaits_body()) {
       count_placed(*std::exchange(awaiting_body_, nullptr), body_bytes_);

@@ -37,6 +37,60 @@ TEST_CASE("a client that never reads its replies costs a bounded amount and star
   CHECK(on.far->counters().messages_received == call_window + 2);
 }
 
+// Each empty string is a byte on the wire, and 32 or more in memory.
+using strings_method = method<std::vector<std::string>, std::vector<std::string>>;
+constexpr strings_method hoard{6};
+
+pending call_with_strings(const caller& by, std::size_t count) {
+  pending made;
+  by.async_call(hoard, std::vector<std::string>(count),
+                [made](std::error_code error, const auto& /*reply*/) { made.completion()(error); });
+  return made;
+}
+
+TEST_CASE("a request that would unpack to too much is refused before its handler runs") {
+  service on;
+  on.server.handle(hoard, [&](auto request) -> asio::awaitable<std::vector<std::string>> {
+    ++on.started;
+    co_return std::vector<std::string>(request.size() / 1000);
+  });
+  CHECK(on.ended(call_with_strings(on.client, 5'000'000)) == call_errc::request_too_large);
+  CHECK(on.started == 0);
+  CHECK(on.ended(call_with_strings(on.client, 500'000)) == success);
+}
+
+TEST_CASE("a peer whose running requests hold its share waits, and others do not") {
+  service on{{.unpacked_limit_bytes = 4 * mib}};
+  asio::steady_timer gate{on.io, 1h};
+  on.server.handle(hoard, [&](auto /*held*/) -> asio::awaitable<std::vector<std::string>> {
+    ++on.started;
+    std::error_code opened;
+    co_await gate.async_wait(asio::redirect_error(asio::use_awaitable, opened));
+    co_return std::vector<std::string>{};
+  });
+  std::vector<pending> calls(10);
+  for (pending& each : calls) each = call_with_strings(on.client, 3 * mib / sizeof(std::string));
+  on.until([&] { return on.started >= 2; });
+  CHECK(on.reply_to(call(caller{on.another_client()}, echo, "served")) == "served");
+  on.settle();
+  CHECK(on.started == 2);
+  gate.expires_after(0s);
+  for (const pending& each : calls) CHECK(on.ended(each) == success);
+}
+
+TEST_CASE("a reply or a typed message that would unpack to too much is an error") {
+  service on{{}, {.unpacked_limit_bytes = mib}};
+  on.server.handle(
+      hoard, [](auto request) -> asio::awaitable<std::vector<std::string>> { co_return request; });
+  CHECK(on.ended(call_with_strings(on.client, 100'000)) == call_errc::bad_reply);
+
+  const pending got;
+  on.a.async_send_value(1, std::vector<std::string>(100'000), pending{}.completion());
+  on.b.async_receive_value<std::vector<std::string>>(
+      1, [got](std::error_code error, const auto& /*value*/) { got.completion()(error); });
+  CHECK((on.ended(got) == pack_errc::over_budget));
+}
+
 TEST_CASE("a caller with no room for the answer fails before the handler runs") {
   service on;
   engine cramped{on.io.get_executor(), {.peer_budget_bytes = 64 * kib}};

@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include "support/engine_test.hpp"
 
 namespace weft::test {
@@ -42,6 +44,25 @@ TEST_CASE("a resumed connection must prove the secret, and finds a closed listen
   pair.port = {};
   exchange(pair, 90, mib);
   CHECK(pair.b.counters().resumes > 0);
+}
+
+// Where weft or libfabric copies such a buffer itself, it gets the signal that any other reader
+// would.
+TEST_CASE_FIXTURE(two_engines, "a buffer that the kernel cannot use fails both sides" *
+                                   doctest::skip(transport_under_test() != "tcp")) {
+  const mapping source{4 * mib};
+  const mapping space{4 * mib};
+  fill(source.span(), 1);
+  bool of_the_sender = false;
+  SUBCASE("the sender's") { of_the_sender = true; }
+  SUBCASE("the receiver's") {}
+  const std::span hole = (of_the_sender ? source : space).span().subspan(1200 * kib, 64 * kib);
+  REQUIRE(mprotect(hole.data(), hole.size(), PROT_NONE) == 0);
+
+  const pending got = receive(b, 1, space.span());
+  const pending sent = send(a, 1, source.span());
+  CHECK(ended(of_the_sender ? sent : got) == errc::bad_buffer);
+  CHECK(ended(of_the_sender ? got : sent) == errc::peer_lost);
 }
 
 // Sequence numbers start 256 packets below the wrap of their 32 bits.

@@ -53,6 +53,14 @@ foreach name, run : {
   test(name, engine_tests, args: '-tse=slow', env: run[1], suite: run[0], kwargs: common)
 endforeach
 
+test(
+  'rogues with RMA',
+  rogue_tests,
+  env: strict + {'WEFT_STRICT_MODES': hardware_modes},
+  suite: 'providers',
+  kwargs: common,
+)
+
 # Small and large messages both ways, broken connections, and a close with operations posted.
 selection = [
   'both sides send large messages*',

@@ -14,15 +14,11 @@ namespace weft::test {
 using namespace transport;
 using packet_bytes = std::vector<std::byte>;
 
-namespace {
-
-link_traits traits_of(medium::flavour kind) noexcept {
-  if (kind == medium::flavour::datagram) return {.packet_bytes = 1472};
+link_traits medium::traits() const noexcept {
+  if (kind == flavour::datagram) return {.packet_bytes = 1472};
   return {largest_packet_bytes, true, true,
-          kind == medium::flavour::stream ? direct_way::bodies : direct_way::remote_writes};
+          kind == flavour::stream ? direct_way::bodies : direct_way::remote_writes};
 }
-
-}  // namespace
 
 // One engine's link. All that happens to it is an action in its queue.
 class medium::station final : public link {
@@ -31,7 +27,7 @@ class medium::station final : public link {
 
   station(medium& air, environment& of_engine)
       : air_{air},
-        traits_{traits_of(air.kind)},
+        traits_{air.traits()},
         pools_{traits_.packet_bytes, of_engine.settings.pools, *this} {
     air_.stations_.push_back(this);
   }
@@ -73,7 +69,9 @@ class medium::station final : public link {
 
   void write(memory::remote_address target, const packet_bytes& bytes) {
     const auto found = opened_.find(target.key);
-    if (found == opened_.end() || target.address + bytes.size() > found->second.size()) {
+    if (found == opened_.end() || target.address > found->second.size() ||
+        bytes.size() > found->second.size() - target.address) {
+      if (air_.has_rogues) return;
       throw std::logic_error{"a direct write landed outside registered memory"};
     }
     std::ranges::copy(bytes, &found->second[target.address]);
@@ -198,7 +196,7 @@ class medium::wire_end final : public path {
     const bool body = user && is_stream();
     packet_bytes bytes{outgoing.bytes().begin(), outgoing.bytes().end()};
     if (body) bytes.insert(bytes.end(), outgoing.end_mark.begin(), outgoing.end_mark.end());
-    if (survives(bytes)) {
+    if (survives(bytes) && (user || !home_.air().filter || home_.air().filter(0, bytes))) {
       carry(std::move(bytes), user && !body ? std::optional{outgoing.target} : std::nullopt);
     }
     outgoing.posted = true;
@@ -290,7 +288,8 @@ class medium::wire_end final : public path {
 };
 
 // A close comes behind the last packets, as it does in a socket.
-void medium::wire::report_closed(const std::shared_ptr<wire>& on, std::size_t side, duration delay) {
+void medium::wire::report_closed(const std::shared_ptr<wire>& on, std::size_t side,
+                                 duration delay) {
   station* home = on->ends.at(side).home;
   if (home == nullptr) return;
   home->later(delay, [on, side, home](link_events& events) {

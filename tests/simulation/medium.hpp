@@ -17,14 +17,16 @@ namespace weft::test {
 class medium {
  public:
   enum class flavour : std::uint8_t {
-    stream,     ///< As TCP: lossless connections that take bodies.
-    rdma,       ///< As verbs: lossless connections that take remote writes.
-    datagram,   ///< As UDP.
+    stream,    ///< As TCP: lossless connections that take bodies.
+    rdma,      ///< As verbs: lossless connections that take remote writes.
+    datagram,  ///< As UDP.
   };
 
   explicit medium(flavour chosen) noexcept : kind{chosen} {}
 
   [[nodiscard]] std::unique_ptr<transport::link> open_link(transport::environment& of_engine);
+
+  [[nodiscard]] transport::link_traits traits() const noexcept;
 
   /// When the next thing arrives at an engine that is being polled, or `instant::max()`.
   [[nodiscard]] transport::instant next_arrival() const noexcept;
@@ -40,8 +42,12 @@ class medium {
   const flavour kind;
   transport::instant now{std::chrono::seconds{1}};
   transport::duration latency = std::chrono::microseconds{5};
-  /// Sees, and may change, each datagram on its way to a port. False drops it.
+  /// Sees, and may change, each packet on its way to a port, or on a connection to port 0. False
+  /// drops it.
   std::function<bool(std::uint16_t port, std::vector<std::byte>& packet)> filter;
+  /// A remote write outside registered memory is dropped, as by a device, and is no fault of
+  /// weft's.
+  bool has_rogues = false;
   std::uint64_t failed_sends = 0;
 
  private:

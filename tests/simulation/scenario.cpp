@@ -42,8 +42,7 @@ medium::flavour flavour_of(std::uint64_t seed) noexcept {
 class scenario {
  public:
   scenario(std::uint64_t seed, coverage& reached)
-      : sim_{flavour_of(seed)},
-        on_{sim_, reached, std::mt19937_64{seed}} {
+      : sim_{flavour_of(seed)}, on_{sim_, reached, std::mt19937_64{seed}} {
     sim_.seed = seed << 8U;
   }
 

@@ -26,7 +26,8 @@ TEST_CASE("the contract holds on every seeded network") {
        {reached.delivered, reached.aborted_sends, reached.aborted_receives,
         reached.sends_failed_by_close, reached.withdrawn_claims, reached.lost_peers,
         reached.accesses_done, reached.accesses_revoked, reached.retransmits, reached.duplicates,
-        reached.resumes, reached.damaged_packets, reached.credit_stalls, reached.failed_sends, reached.copied_sends}) {
+        reached.resumes, reached.damaged_packets, reached.credit_stalls, reached.failed_sends,
+        reached.copied_sends}) {
     CHECK(times > 0);
   }
 }

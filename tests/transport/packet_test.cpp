@@ -29,7 +29,8 @@ TEST_CASE("a packet has the documented layout") {
       0, 0, 0, 0, 6, 1, 1, 0,    0x88, 0x77, 0x66, 0x55, 0x44, 0x33, 0x22, 0x11, 2,
       0, 0, 0, 3, 0, 0, 0, 0xaa, 5,    0,    0,    0,    7,    0,    0,    0};
   const auto bytes = sample_packet(intact_link);
-  CHECK(std::ranges::equal(std::span{bytes}.first(bytes.size() - 8), std::as_bytes(std::span{documented})));
+  CHECK(std::ranges::equal(std::span{bytes}.first(bytes.size() - 8),
+                           std::as_bytes(std::span{documented})));
   const packet parsed = parse_packet(bytes, intact_link).value();
   CHECK(parsed.body.size() == 1);
   CHECK(parsed.ranges.size() == range_bytes);

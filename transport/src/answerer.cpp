@@ -81,8 +81,8 @@ void answerer::on_proof(const packet& parsed, instant challenged_at) {
   auto rest = parsed.body.subspan(sizeof(signature));
   const std::size_t chosen = serial::take<std::uint32_t>(rest).value_or(0);
   if (chosen < smallest_packet_bytes || chosen > line_->packet_limit()) return drop_stray();
-  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected, said_.hello.features,
-                           board_.shared.timers.now() - challenged_at});
+  owner_.on_proven(*this, {said_.hello.identity, chosen, parsed.header.expected,
+                           said_.hello.features, board_.shared.timers.now() - challenged_at});
 }
 
 void answerer::drop_stray() {

@@ -34,8 +34,7 @@ std::string_view name_of(direct_way way) noexcept {
 std::string description_of(const fi_info& provider) {
   const std::string_view broken = fabric::broken_promises(provider);
   return fmt::format("{} on {}, {}, {}{}{}", provider.fabric_attr->prov_name,
-                     name_of(provider.ep_attr->type),
-                     name_of(fabric::traits_of(provider).direct),
+                     name_of(provider.ep_attr->type), name_of(fabric::traits_of(provider).direct),
                      fabric::speaks_ip(provider) ? "at host:port" : "at a name of its own",
                      broken.empty() ? "" : "; ", broken);
 }

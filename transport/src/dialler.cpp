@@ -19,7 +19,10 @@ constexpr std::size_t packet_bytes_of_any_ipv6_path = 1200;
 }  // namespace
 
 dialler::dialler(switchboard& board, const address& remote, const request& wanted, owner& waiting)
-    : board_{board}, owner_{waiting}, request_{wanted}, said_{board.shared.settings, remote.secret} {
+    : board_{board},
+      owner_{waiting},
+      request_{wanted},
+      said_{board.shared.settings, remote.secret} {
   random_source& random = board.shared.random;
   said_.hello = {board.shared.identity, wanted.session, wanted.attempt, board.features()};
   random.fill(said_.hello.fresh);

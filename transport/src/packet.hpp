@@ -36,8 +36,8 @@ struct packet_header {
   std::uint32_t checksum = 0;  ///< Of the rest of the packet. Zero if it has an end mark.
   packet_kind kind{};
   std::uint8_t flags = 0;
-  std::uint16_t ranges = 0;  ///< How many selective acknowledgements end the packet.
-  path_token token{};        ///< The receiver's end.
+  std::uint16_t ranges = 0;    ///< How many selective acknowledgements end the packet.
+  path_token token{};          ///< The receiver's end.
   std::uint32_t sequence = 0;  ///< In a signal, of the next packet that is to be sent.
   std::uint32_t expected = 0;  ///< Every packet before this one has arrived.
 

@@ -54,7 +54,8 @@ pool_usage packet_network::pools() const noexcept {
 
 bool packet_network::wants_path(path_token token) noexcept { return board_.find(token) == nullptr; }
 
-void packet_network::on_accepted(port& at, path_token token, std::unique_ptr<path> accepted) noexcept {
+void packet_network::on_accepted(port& at, path_token token,
+                                 std::unique_ptr<path> accepted) noexcept {
   note_failure(attempt([&] {
     handshakes_.emplace_back(board_, at.shared_from_this(), token, std::move(accepted),
                              static_cast<answerer::owner&>(*this));

@@ -34,8 +34,8 @@ class receive_queue {
   /// Releases the packet returned before, and returns the frames of the next, or nothing.
   [[nodiscard]] std::span<const std::byte> next() noexcept;
 
-  /// Releases the packets that wait for an earlier one, which will never come. The rest count as set
-  /// aside until they have been read.
+  /// Releases the packets that wait for an earlier one, which will never come. The rest count as
+  /// set aside until they have been read.
   void close() noexcept;
 
   /// How many packets `next` could return now.

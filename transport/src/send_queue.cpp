@@ -48,7 +48,8 @@ void send_queue::on_transmitted(fragment& outgoing, bool asked, instant now) noe
   outgoing.time = now;
   unasked_ = asked ? 0 : unasked_ + 1;
   probing_ = false;
-  if (has_own_number(outgoing)) transmitted_end_ = std::max(transmitted_end_, outgoing.sequence + 1);
+  if (has_own_number(outgoing))
+    transmitted_end_ = std::max(transmitted_end_, outgoing.sequence + 1);
 }
 
 bool send_queue::hurry_last() noexcept {

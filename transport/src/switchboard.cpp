@@ -9,7 +9,9 @@
 namespace weft::transport {
 
 switchboard::switchboard(environment& of_engine, std::unique_ptr<link> carrier)
-    : shared{of_engine}, wire{std::move(carrier)}, traits{wire->traits()},
+    : shared{of_engine},
+      wire{std::move(carrier)},
+      traits{wire->traits()},
       injected_(traits.lossless ? smallest_packet_bytes : traits.packet_bytes) {
   if (traits.direct == direct_way::remote_writes) shared.regions.attach(*wire);
 }

@@ -32,8 +32,8 @@ struct peer_counters : traffic_counters {
 
 /// The traffic is that of every peer that the engine has had.
 struct engine_counters : traffic_counters {
-  std::size_t peers = 0;              ///< Connected, or being dialled.
-  std::uint64_t packets_dropped = 0;  ///< Malformed, damaged or of no known peer.
+  std::size_t peers = 0;               ///< Connected, or being dialled.
+  std::uint64_t packets_dropped = 0;   ///< Malformed, damaged or of no known peer.
   std::uint64_t messages_evicted = 0;  ///< Unread, of dropped peers, when the budget needed room.
   std::size_t queued_bytes = 0;
   std::size_t unread_bytes = 0;

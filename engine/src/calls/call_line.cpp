@@ -160,8 +160,8 @@ void call_line::launch(call_operation& call) {
 
 void call_line::on_request_sent(call_operation& call, std::error_code error) {
   // A transfer that ends with the connection may have delivered its last byte first.
-  const bool withheld = error == asio::error::operation_aborted || error == errc::budget_exhausted ||
-                        error == transport::no_memory();
+  const bool withheld = error == asio::error::operation_aborted ||
+                        error == errc::budget_exhausted || error == transport::no_memory();
   call.sent = !error || (is_offered(call) && !withheld);
   if (error) give_up(call, error);
   work();

@@ -76,7 +76,8 @@ void call_operation::conclude(std::error_code unpacking) noexcept {
     extras.failure_text->clear();  // And so it stays, if there is no memory for the text.
     static_cast<void>(transport::attempt([&] {
       if (error || unpacking) {
-        *extras.failure_text = error ? printable_text(answer.text()) : printable_text(unpacking.message());
+        *extras.failure_text =
+            error ? printable_text(answer.text()) : printable_text(unpacking.message());
       }
     }));
   }

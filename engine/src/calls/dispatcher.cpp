@@ -44,7 +44,8 @@ bool dispatcher::add(std::uint32_t id, std::unique_ptr<any_method> served) {
 // An idle worker would keep `run()` from returning. Resumed with no call, it ends.
 void dispatcher::on_peer_removed(bool running_on) noexcept {
   if (--peers_ > 0) return;
-  while (worker* idle = idle_.pop_front()) running_on ? idle->resting.resume() : idle->resting.drop();
+  while (worker* idle = idle_.pop_front())
+    running_on ? idle->resting.resume() : idle->resting.drop();
 }
 
 void dispatcher::offer_turn(served_peer& candidate) noexcept {
@@ -92,8 +93,10 @@ void dispatcher::hire(call_turn turn) noexcept {
     };
     const auto executor = hired->turn.call->context.source.get_executor();
     rehearse_dispatch(executor);
-    asio::co_spawn(executor, work(shared_from_this(), *hired),
-                   asio::bind_executor(inline_executor{}, asio::bind_cancellation_slot(hired->signal.slot(), std::move(on_ended))));
+    asio::co_spawn(
+        executor, work(shared_from_this(), *hired),
+        asio::bind_executor(inline_executor{}, asio::bind_cancellation_slot(hired->signal.slot(),
+                                                                            std::move(on_ended))));
   });
   if (error) refuse(hired ? hired->turn : turn);
 }

@@ -207,7 +207,8 @@ void served_peer::send_answer(served_call& call) {
       call.answer == call_part::reply
           ? asio::const_buffer{call.reply.bytes().data(), call.reply.bytes().size()}
           : asio::const_buffer{call.failure_text.data(), call.failure_text.size()};
-  if (std::error_code refusal; send_if_small(client_, tag, answer, refusal)) return retire(call, true);
+  if (std::error_code refusal; send_if_small(client_, tag, answer, refusal))
+    return retire(call, true);
 
   call.request = {};
   call.activity = &call.stop_sending;
@@ -238,7 +239,8 @@ void served_peer::cancel(served_call& call) {
 }
 
 void served_peer::retire(served_call& call, bool answered) {
-  if (!answered && call.open && stopped_) send_notice(serving_.target, call_part::interrupted, call.id);
+  if (!answered && call.open && stopped_)
+    send_notice(serving_.target, call_part::interrupted, call.id);
   destroy(call);
   --started_;
   server_->offer_turn(*this);

@@ -63,7 +63,7 @@ class served_peer : public memory::list_hook<>, public std::enable_shared_from_t
   memory::intrusive_list<served_call, held_by_peer> held_;  // Owned.
   memory::keyed_queue<served_call, served_call, &served_call::id> open_;
   memory::intrusive_list<served_call, awaiting_turn> waiting_;
-  std::size_t started_ = 0;  // Running, or sending their answers.
+  std::size_t started_ = 0;         // Running, or sending their answers.
   std::size_t unpacked_bytes_ = 0;  // Of the requests whose handlers are running.
 
   std::uint64_t last_id_ = 0;

@@ -250,10 +250,13 @@ void joining::on_exchanged(pmix::gathered round, step next) {
 }
 
 void joining::on_timeout() {
-  or_end([this] { end(join_error(join_errc::timed_out,
-                 fmt::format("the job was not whole after {:g} s: some rank has died, is stuck, or "
-                             "has not called weft::async_join",
-                             std::chrono::duration<double>{chosen_.timeout}.count()))); });
+  or_end([this] {
+    end(join_error(
+        join_errc::timed_out,
+        fmt::format("the job was not whole after {:g} s: some rank has died, is stuck, or "
+                    "has not called weft::async_join",
+                    std::chrono::duration<double>{chosen_.timeout}.count())));
+  });
 }
 
 void joining::end(std::error_code error) {

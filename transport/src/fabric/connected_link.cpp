@@ -126,7 +126,8 @@ class connected_link final : public domain {
       }
     }
     if (const auto event = events_.read()) {
-      event->subject != nullptr ? report(*event, listener) : note_failure("fi_eq_read", event->error);
+      event->subject != nullptr ? report(*event, listener)
+                                : note_failure("fi_eq_read", event->error);
       any |= event->subject != nullptr;
     }
     if (!any) events_due_ = shared().timers.now() + event_interval;

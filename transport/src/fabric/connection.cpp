@@ -59,7 +59,8 @@ void connection::sever() noexcept { fi_shutdown(end_.get(), 0); }
 bool connection::send(memory::fragment& outgoing) noexcept {
   if (failure_) return false;
   const ssize_t result = end_.send(outgoing);
-  if (result != 0 && result != -FI_EAGAIN) on_failed(outgoing, error_from(static_cast<int>(-result)));
+  if (result != 0 && result != -FI_EAGAIN)
+    on_failed(outgoing, error_from(static_cast<int>(-result)));
   return result == 0;
 }
 

@@ -83,7 +83,8 @@ class shared_endpoint final : public port, endpoint_owner {
     home_.note_failure(received ? "a receive" : "a send", why);
   }
 
-  void on_received(memory::fragment& filled, std::size_t size, link_events& events) noexcept override {
+  void on_received(memory::fragment& filled, std::size_t size,
+                   link_events& events) noexcept override {
     --receives_;
     filled.size = size;
     size > 0 ? events.on_packet(filled, this) : filled.release();  // Or it is a `route_probe`'s.

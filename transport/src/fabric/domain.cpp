@@ -47,7 +47,8 @@ domain::domain(owned_info provider, environment& of_engine)
 
 owned<fid_mr> domain::open_region(std::span<const std::byte> bytes, memory::access wanted,
                                   std::error_code& error) {
-  const std::uint64_t rights = FI_SEND | FI_RECV | (traits_.direct == direct_way::remote_writes ? FI_WRITE : 0) |
+  const std::uint64_t rights = FI_SEND | FI_RECV |
+                               (traits_.direct == direct_way::remote_writes ? FI_WRITE : 0) |
                                (wanted == memory::access::local ? 0 : FI_REMOTE_WRITE);
   fid_mr* region = nullptr;
   int result = -FI_ENOKEY;

@@ -114,7 +114,8 @@ class loaded_object {
       return each.p_type == PT_GNU_RELRO && slot >= first &&
              page + page_bytes <= first + each.p_memsz;
     });
-    if (read_only) checked(mprotect(at<void>(page), page_bytes, PROT_READ | PROT_WRITE), "mprotect");
+    if (read_only)
+      checked(mprotect(at<void>(page), page_bytes, PROT_READ | PROT_WRITE), "mprotect");
     std::atomic_ref{*at<void*>(slot)}.store(with);
     if (read_only) checked(mprotect(at<void>(page), page_bytes, PROT_READ), "mprotect");
   }

@@ -58,7 +58,8 @@ owned_info hints_for(const char* provider, const endpoint_kind& kind) {
 owned_info first_match(const fi_info& hints, const char* source_host) {
   fi_info* found = nullptr;
   const std::uint64_t flags = source_host != nullptr ? FI_SOURCE : 0;
-  const int result = library::get().getinfo(api_version, source_host, nullptr, flags, &hints, &found);
+  const int result =
+      library::get().getinfo(api_version, source_host, nullptr, flags, &hints, &found);
   if (result == -FI_ENODATA) return nullptr;
   must(result, "fi_getinfo");
   const owned_info all{found};

@@ -81,7 +81,9 @@ void dialled_ring_session::on_challenge(std::span<const std::byte> body) {
 
   const descriptor file = segment::create();
   offered_.emplace(file, side::dialler);
-  say(*socket_, serial::encoded(packet_kind::proof, said_.hello.fresh, signed_as(packet_kind::proof, said_)), file);
+  say(*socket_,
+      serial::encoded(packet_kind::proof, said_.hello.fresh, signed_as(packet_kind::proof, said_)),
+      file);
 }
 
 void dialled_ring_session::on_end() noexcept {
@@ -99,7 +101,8 @@ greeter::greeter(neighbourhood& home, local_socket caller, const address& local,
                                                     static_cast<socket_watch::owner&>(*this))},
       said_{home.shared.settings, local.secret} {
   home_.shared.random.fill(said_.challenge.fresh);
-  say(*socket_, serial::encoded(packet_kind::challenge, current_wire_version, said_.challenge.fresh));
+  say(*socket_,
+      serial::encoded(packet_kind::challenge, current_wire_version, said_.challenge.fresh));
   home_.shared.timers.expire_within(ticker_, handshake_tick(home_.shared.settings));
 }
 
@@ -139,7 +142,7 @@ std::optional<refusal_reason> greeter::admit(std::span<const std::byte> message,
   std::optional<segment> mapped;
   if (const std::error_code error = attempt([&] { mapped.emplace(file, side::listener); })) {
     return error == errc::protocol_violation ? refusal_reason::malformed
-                                                      : refusal_reason::no_shared_memory;
+                                             : refusal_reason::no_shared_memory;
   }
   say(*socket_, serial::encoded(packet_kind::welcome, signed_as(packet_kind::welcome, said_)));
   acceptor_.accept(std::make_unique<ring_session>(home_, std::move(socket_), std::move(*mapped)));

@@ -71,7 +71,7 @@ bool local_socket::other_end_is_same_user() const {
 }
 
 std::error_code local_socket::send(std::span<const std::byte> message,
-                        const descriptor& attached) const noexcept {
+                                   const descriptor& attached) const noexcept {
   socket_message<int> outgoing{message};
   attached ? outgoing.attach(SOL_SOCKET, SCM_RIGHTS, attached.get()) : outgoing.attach_nothing();
   if (sendmsg(get(), &outgoing.header, MSG_NOSIGNAL) >= 0) return {};

@@ -21,7 +21,9 @@ struct unfinished;
 /// whatever it waits in, and then for the engine's ready list.
 ///
 /// A derived class says what the operation does. `with_handler` adds what it is owed to.
-class WEFT_EXPORT operation : public memory::list_hook<>, public memory::list_hook<unfinished>, public mail {
+class WEFT_EXPORT operation : public memory::list_hook<>,
+                              public memory::list_hook<unfinished>,
+                              public mail {
  public:
   static constexpr std::chrono::nanoseconds no_limit = std::chrono::nanoseconds::max();
 

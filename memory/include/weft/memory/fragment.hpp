@@ -52,15 +52,15 @@ struct fragment : list_hook<> {
   std::uint64_t sequence = 0;
   bool posted = false;  ///< A link holds it.
   bool acknowledged = false;
-  bool urgent = false;  ///< The peer is to acknowledge it without delay.
+  bool urgent = false;     ///< The peer is to acknowledge it without delay.
   bool announces = false;  ///< It is a packet, and a user fragment follows as its body.
   std::uint32_t transmissions = 0;
   std::uint64_t transmission_index = 0;  ///< Orders the peer's transmissions, repeats included.
   std::uint64_t first_transmission_index = 0;
   std::chrono::steady_clock::time_point time;  ///< Of its last transmission, or of its arrival.
 
-  registration user_registration;  ///< Of a user fragment's bytes, for this one transfer.
-  remote_address target;           ///< Where a user fragment's bytes go.
+  registration user_registration;       ///< Of a user fragment's bytes, for this one transfer.
+  remote_address target;                ///< Where a user fragment's bytes go.
   std::array<std::byte, 8> end_mark{};  ///< Follows them, if they go as a body.
 };
 

@@ -87,8 +87,8 @@ class session {
   /// Opens memory to the peer's `place`. Null if the link cannot.
   [[nodiscard]] virtual memory::registrar* direct_access() noexcept { return nullptr; }
   /// Puts `bytes` into the peer's memory, and holds them until they are acknowledged or the session
-  /// ends. A remote write goes ahead of the packet that has been begun, and is acknowledged with it.
-  /// A body goes behind it, and counts as a packet of its own.
+  /// ends. A remote write goes ahead of the packet that has been begun, and is acknowledged with
+  /// it. A body goes behind it, and counts as a packet of its own.
   [[nodiscard]] virtual placement place(std::span<const std::byte> /*bytes*/,
                                         memory::remote_address /*target*/) {
     return placement::impossible;
