@@ -176,7 +176,8 @@ verdict inbound::on_spare(const spare_frame& frame) {
                                                   std::size_t size, form state) {
   core& engine = home_.engine();
   const std::size_t stored_bytes = state == form::eager ? size : 0;
-  auto* stored = new (engine.blocks.take(sizeof(waiting_message) + stored_bytes)) waiting_message;
+  auto* stored =
+      new (engine.blocks.take_leaving_room(sizeof(waiting_message) + stored_bytes)) waiting_message;
   stored->lane = &lane;
   stored->tag = tag;
   stored->size = size;

@@ -4,11 +4,25 @@
 
 namespace weft::memory {
 
+void* block_cache::take_returned(std::size_t bytes) noexcept {
+  const std::scoped_lock lock{returned_mutex_};
+  return returned_.pop(class_of(bytes));
+}
+
 void* block_cache::take_slowly(std::size_t bytes) {
-  {
-    const std::scoped_lock lock{returned_mutex_};
-    if (void* block = returned_.pop(class_of(bytes))) return block;
+  void* block = take_returned(bytes);
+  return block != nullptr ? block : ::operator new(rounded(bytes));
+}
+
+void* block_cache::take_if_heap_has_room(std::size_t bytes) {
+  constexpr std::size_t room_bytes = 1 << 20;
+  if (void* block = take_returned(bytes)) return block;
+  if (piled_bytes_ + bytes > room_bytes / 4) {
+    void* volatile trial = ::operator new(room_bytes + bytes);  // Or it would be optimised away.
+    ::operator delete(trial);
+    piled_bytes_ = 0;
   }
+  piled_bytes_ += rounded(bytes);
   return ::operator new(rounded(bytes));
 }
 

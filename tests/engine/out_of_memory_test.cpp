@@ -33,9 +33,10 @@ struct starved_receiver {
     const auto work = asio::make_work_guard(ours.io);
     ours.io.restart();
     theirs.until([&] {
-      const auto without = starving ? std::make_optional<empty_heap>() : std::nullopt;
+      if (starving) sample::watched_heap.allowed = 0;
+      sample::watched_heap.limit_bytes = heap_bytes;
       ours.io.poll_one();
-      sample::watched_heap.allowed = SIZE_MAX;
+      sample::watched_heap.allowed = sample::watched_heap.limit_bytes = SIZE_MAX;
       asio::post(theirs.io, [] {});
       return holds();
     });
@@ -64,6 +65,7 @@ struct starved_receiver {
   peer dialled;
   peer accepted;
   bool starving = false;
+  std::size_t heap_bytes = SIZE_MAX;
 };
 
 TEST_CASE_FIXTURE(starved_receiver, "messages wait for memory, and then all arrive") {
@@ -77,6 +79,21 @@ TEST_CASE_FIXTURE(starved_receiver, "messages wait for memory, and then all arri
     REQUIRE(std::ranges::equal(got->owned.bytes(), data[tag]));
   }
   CHECK(ended(closed)->error == success);
+}
+
+TEST_CASE_FIXTURE(starved_receiver, "unread messages leave the application memory to read them") {
+  const bytes each = pattern(1000, 1);
+  for (std::uint64_t tag = 0; tag < 16000; ++tag) send(dialled, tag, each);
+  heap_bytes = sample::watched_heap.live_bytes + (4 * mib);
+  const std::size_t at_first = local.counters().unread_bytes;
+  std::size_t fullest = 0;
+  sample::watched_heap.refused = false;
+  until([&] {
+    fullest = std::max(fullest, sample::watched_heap.live_bytes);
+    return sample::watched_heap.refused;
+  });
+  CHECK(local.counters().unread_bytes > at_first + mib);
+  CHECK(fullest + (512 * kib) < heap_bytes);
 }
 
 TEST_CASE("a peer that waits for memory too long fails by name, and no other does") {

@@ -22,7 +22,17 @@ namespace {
 using byte_span = std::span<const std::byte>;
 using serial::take;
 
-enum class move : std::uint8_t { raw, sealed, frames, offer, direct_write, access, call, count };
+enum class move : std::uint8_t {
+  raw,
+  sealed,
+  frames,
+  offer,
+  accept,
+  direct_write,
+  access,
+  call,
+  count
+};
 
 constexpr std::size_t large_size = 40 * kib;
 constexpr method<std::vector<std::string>, std::string> fuzzed_method{1, pack_mode::compact};
@@ -87,6 +97,7 @@ class victim {
       replace_packet(input, chosen == move::sealed);
     if (chosen == move::frames) other_->say(input);
     if (chosen == move::offer) offer(input);
+    if (chosen == move::accept) accept(input);
     if (chosen == move::direct_write) write_directly(input);
     if (chosen == move::access) request_access(input);
     if (chosen == move::call) send_call(input);
@@ -110,6 +121,14 @@ class victim {
     const std::uint64_t id = take_number<std::uint8_t>(input);
     const std::size_t less = take_number<std::uint16_t>(input) % large_size;
     other_->say_frame(detail::offer_frame{channel, large_size - less, take_tag(input), id});
+  }
+
+  void accept(byte_span input) {
+    const std::uint64_t id = 1 + (take_number<std::uint8_t>(input) % 4U);
+    const std::uint64_t offset = take_number<std::uint16_t>(input);
+    const std::uint64_t size = large_size - offset - take_number<std::uint16_t>(input);
+    other_->say_frame(detail::target_frame{id, offset, size, take_number<std::uint8_t>(input), 0});
+    other_->say_frame(detail::accept_frame{id});
   }
 
   // With no input, it is just what the last target asks for.

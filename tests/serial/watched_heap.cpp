@@ -9,7 +9,8 @@
 // NOLINTBEGIN(*-no-malloc)
 [[gnu::noinline]] void* operator new(std::size_t size) {
   auto& heap = weft::sample::watched_heap;
-  void* block = heap.allowed > 0 ? std::malloc(std::max<std::size_t>(size, 1)) : nullptr;
+  const bool granted = heap.allowed > 0 && heap.live_bytes + size <= heap.limit_bytes;
+  void* block = granted ? std::malloc(std::max<std::size_t>(size, 1)) : nullptr;
   if (block == nullptr) {
     heap.refused = true;
     throw std::bad_alloc{};

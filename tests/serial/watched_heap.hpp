@@ -13,6 +13,7 @@ struct heap_watch {
   /// As malloc sizes its blocks.
   std::size_t live_bytes = 0;
   std::size_t peak_bytes = 0;
+  std::size_t limit_bytes = SIZE_MAX;  ///< Of those that are live.
 };
 
 inline constinit heap_watch watched_heap;

@@ -32,6 +32,12 @@ class WEFT_EXPORT block_cache final : public std::pmr::memory_resource {
     return block != nullptr ? block : take_slowly(bytes);
   }
 
+  /// The same for what piles up unasked. It fails while the heap still has some room for others.
+  [[nodiscard]] void* take_leaving_room(std::size_t bytes) {
+    void* block = idle_.pop(class_of(bytes));
+    return block != nullptr ? block : take_if_heap_has_room(bytes);
+  }
+
   /// `bytes` is what the block was taken with.
   void give_back(void* block, std::size_t bytes) noexcept {
     idle_.keep_or_free(block, class_of(bytes), limit_bytes_);
@@ -80,6 +86,8 @@ class WEFT_EXPORT block_cache final : public std::pmr::memory_resource {
   };
 
   void* take_slowly(std::size_t bytes);
+  void* take_if_heap_has_room(std::size_t bytes);
+  void* take_returned(std::size_t bytes) noexcept;
 
   void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override { return take(bytes); }
   void do_deallocate(void* block, std::size_t bytes, std::size_t /*alignment*/) override {
@@ -90,6 +98,7 @@ class WEFT_EXPORT block_cache final : public std::pmr::memory_resource {
   }
 
   std::size_t limit_bytes_;
+  std::size_t piled_bytes_ = 0;  // Since the heap was last seen to have room.
   shelves idle_;
   std::mutex returned_mutex_;
   shelves returned_;
