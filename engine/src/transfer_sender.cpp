@@ -92,8 +92,9 @@ std::size_t transfer_sender::send_piece(outgoing_transfer& moving, transport::se
   if (offset < target.offset) return copy(moving, target.offset - offset);
   const part run = moving.unsent_.run();
   const std::size_t direct = std::min(run.size(), target.offset + target.size - offset);
-  if (direct < smallest_target_bytes) return copy(moving, moving.unsent_.left());
-  const std::size_t piece = direct < burst_bytes + smallest_target_bytes ? direct : burst_bytes;
+  const std::size_t least = std::max(smallest_target_bytes, carrier.least_direct_bytes());
+  if (direct < least) return copy(moving, moving.unsent_.left());
+  const std::size_t piece = direct < burst_bytes + least ? direct : burst_bytes;
   return place(moving, run.first(piece), {target.key, target.address + (offset - target.offset)},
                carrier);
 }

@@ -14,7 +14,7 @@
 
 namespace weft::detail {
 
-/// Shorter stretches are cheaper to copy through packets than to write directly.
+/// On any link, shorter stretches go through packets.
 inline constexpr std::size_t smallest_target_bytes = 16 << 10;
 
 /// Bytes that move to the peer once it has accepted them.

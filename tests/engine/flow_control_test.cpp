@@ -202,5 +202,34 @@ TEST_CASE("peers that flood one receiver take turns") {
   for (const auto& each : received) CHECK(each.second > enough / 4);
 }
 
+TEST_CASE("the answers to packets that are waiting together share packets") {
+  if (transport_under_test() != "tcp") return;
+  constexpr std::size_t count = 64;
+  loop theirs;
+  loop ours;
+  engine client{theirs.io.get_executor()};
+  engine server{ours.io.get_executor()};
+  const listener port = server.listen(fresh_address());
+  const pending dialled = connect(client, port.address());
+  const pending accepted = accept(port);
+  while (!dialled.done() || !accepted.done()) {
+    theirs.run_for(1ms);
+    ours.run_for(1ms);
+  }
+  for (std::size_t left = count; left > 0; --left) theirs.finish(send(dialled->connected, 1, "?"));
+  REQUIRE(dialled->connected.counters().packets_sent >= count);
+
+  const peer& echo = accepted->connected;
+  std::size_t answered = 0;
+  for (std::size_t left = count; left > 0; --left) {
+    echo.async_receive(1, [&](std::error_code /*none*/, const message& /*asked*/) {
+      echo.async_send(1, asio::const_buffer{}, [&](std::error_code /*none*/) { ++answered; });
+    });
+  }
+  const std::uint64_t before = echo.counters().packets_sent;
+  ours.until([&] { return answered == count; });
+  CHECK(echo.counters().packets_sent - before < count / 2);
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -6,7 +6,7 @@ namespace weft::sweep {
 namespace {
 
 // The first half of the region is read, and the second written.
-constexpr std::size_t half_region = 72 * kib;
+constexpr std::size_t half_region = 200 * kib;
 constexpr std::uint64_t read_seed = 7001;
 constexpr std::uint64_t first_write_seed = 7002;
 

@@ -35,7 +35,8 @@ struct link_traits {
   bool lossless = false;
   bool intact = false;  ///< No packet arrives damaged, but by such a send.
   direct_way direct = direct_way::none;
-  std::size_t burst_packets = 16;  ///< As many as it sends in a part of one turn of the loop.
+  std::size_t burst_packets = 16;      ///< As many as it sends in a part of one turn of the loop.
+  std::size_t least_direct_bytes = 0;  ///< Shorter stretches are cheaper to copy through packets.
 };
 
 /// The way to one peer. Once it is destroyed, the link touches no fragment that was sent on it,

@@ -162,9 +162,9 @@ std::span<const std::byte> packet_session::next_packet() {
   return frames;
 }
 
-// A lossless path waits while a packet lies unread, so a slow reader holds up only its own peer.
+// A lossless path waits while packets lie unread, so a slow reader holds up only its own peer.
 void packet_session::regulate_path() noexcept {
-  if (line_ && traits_.lossless) line_->way().hold(body_announced_ || incoming_.unread() > 0);
+  if (line_ && traits_.lossless) line_->way().hold(body_announced_ || incoming_.has_enough());
 }
 
 void packet_session::transmit() {

@@ -35,6 +35,9 @@ class packet_session : public session, protected route, memory::fragment_owner {
   [[nodiscard]] std::uint64_t acknowledged() const noexcept final;
   void solicit_acknowledgement() final;
   [[nodiscard]] direct_way direct() const noexcept final { return traits_.direct; }
+  [[nodiscard]] std::size_t least_direct_bytes() const noexcept final {
+    return traits_.least_direct_bytes;
+  }
   [[nodiscard]] memory::registrar* direct_access() noexcept final;
   [[nodiscard]] placement place(std::span<const std::byte> bytes,
                                 memory::remote_address target) final;

@@ -55,6 +55,12 @@ std::span<const std::byte> receive_queue::next() noexcept {
   return reading_->bytes().subspan(header_bytes);
 }
 
+bool receive_queue::has_enough() const noexcept {
+  constexpr std::size_t most_packets = 8;
+  constexpr std::size_t short_bytes = 32 << 10;
+  return unread() >= most_packets || (!readable_.empty() && readable_.back()->size > short_bytes);
+}
+
 void receive_queue::close() noexcept {
   for (fragment& each : waiting_) {
     each.release();

@@ -38,6 +38,8 @@ class receive_queue {
   /// set aside until they have been read.
   void close() noexcept;
 
+  /// Whether it has as much unread as is worth reading at once: a long packet, or a few short ones.
+  [[nodiscard]] bool has_enough() const noexcept;
   /// How many packets `next` could return now.
   [[nodiscard]] std::size_t unread() const noexcept { return seen_.expected() - next_to_read_; }
   [[nodiscard]] const sequence_tracker& seen() const noexcept { return seen_; }

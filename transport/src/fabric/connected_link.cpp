@@ -6,6 +6,7 @@
 
 #include <rdma/fi_cm.h>
 
+#include "../poll_depth.hpp"
 #include "connection.hpp"
 #include "endpoint_name.hpp"
 #include "event_queue.hpp"
@@ -19,6 +20,7 @@ using namespace std::chrono_literals;
 
 // Reading an event queue costs system calls, so a busy loop does it only this often.
 constexpr duration event_interval = 250us;
+constexpr std::size_t packets_per_poll = 8;
 
 // Each port has a fabric to itself. The TCP providers keep polling connections that have not sent
 // their request yet, and use the passive endpoint when they do, even after it has been closed.
@@ -91,8 +93,13 @@ class connected_link final : public domain {
   }
 
   bool poll(link_events& listener) noexcept override {
-    replenish();
-    bool any = completions_.read(listener) > 0;
+    bool any = false;
+    // Messages that are read together have their answers share a packet.
+    depth_.read_up_to(packets_per_poll, [&] {
+      replenish();
+      any |= completions_.read(listener) > 0;
+      return !connections_.without_a_receive.empty();
+    });
     any |= shared().timers.now() >= events_due_ && poll_events(listener);
     return connections_.news.tell(listener) || any;
   }
@@ -166,6 +173,7 @@ class connected_link final : public domain {
   completion_queue completions_;
   event_queue events_;
   instant events_due_;
+  poll_depth depth_;
   std::vector<std::weak_ptr<passive_port>> ports_;
   std::unique_ptr<shared_receives> receives_;
   connection::services connections_;

@@ -14,6 +14,9 @@ constexpr std::size_t longest_write_bytes = 1 << 20;
 // receive if the peer dies half-way, so each death would cost fragments for good.
 constexpr std::size_t reliable_packet_bytes = 16 << 10;
 
+// A body costs three system calls on each side, which is as much as copying this.
+constexpr std::size_t least_body_bytes = 192 << 10;
+
 link_traits connected_traits(const fi_info& provider) noexcept {
   const std::uint64_t order = provider.tx_attr->msg_order & provider.rx_attr->msg_order;
   const std::size_t longest = provider.ep_attr->max_msg_size;
@@ -23,10 +26,12 @@ link_traits connected_traits(const fi_info& provider) noexcept {
                       longest >= longest_write_bytes &&
                       (provider.domain_attr->mr_mode & FI_MR_ENDPOINT) == 0;
   const direct_way remote = lossless && writes ? direct_way::remote_writes : direct_way::none;
+  const bool tcp = is_tcp(provider.fabric_attr->prov_name);
   return {.packet_bytes = std::min(longest, largest_packet_bytes),
           .lossless = lossless,
           .intact = true,
-          .direct = is_tcp(provider.fabric_attr->prov_name) ? direct_way::bodies : remote};
+          .direct = tcp ? direct_way::bodies : remote,
+          .least_direct_bytes = tcp ? least_body_bytes : 0};
 }
 
 }  // namespace

@@ -84,6 +84,8 @@ class session {
   // Moving bytes straight between users' buffers.
 
   [[nodiscard]] virtual direct_way direct() const noexcept { return direct_way::none; }
+  /// Shorter stretches are cheaper to copy through packets.
+  [[nodiscard]] virtual std::size_t least_direct_bytes() const noexcept { return 0; }
   /// Opens memory to the peer's `place`. Null if the link cannot.
   [[nodiscard]] virtual memory::registrar* direct_access() noexcept { return nullptr; }
   /// Puts `bytes` into the peer's memory, and holds them until they are acknowledged or the session
