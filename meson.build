@@ -6,7 +6,6 @@ project(
   meson_version: '>= 1.0',
   # As one unit, a target parses Asio once, and its many small files inline into each other.
   default_options: [
-    'cpp_std=c++20',
     'buildtype=release',
     'b_ndebug=if-release',
     'warning_level=3',
@@ -16,7 +15,13 @@ project(
 )
 
 cpp = meson.get_compiler('cpp')
+assert(
+  cpp.version().version_compare(cpp.get_id() == 'gcc' ? '>= 16' : '>= 22'),
+  'weft needs GCC 16 or Clang 22, or a later one. Name it in CXX.',
+)
 add_project_arguments(
+  # Debian's meson is too old to have this among the values of cpp_std.
+  '--std=c++23',
   '-Wconversion',
   '-Wshadow',
   '-Wno-missing-field-initializers',

@@ -31,7 +31,7 @@ UNITS = {
     "capnp": r"tools/benchmarks/calls/",
     "rest": r"",
 }
-# Clang rejects the headers of Cap'n Proto 0.9 as C++20.
+# Clang rejects the headers of Cap'n Proto 0.9 from C++20 on.
 STANDARDS = {"capnp": "c++17"}
 # These programs share the global namespace, so each is put into one of its own.
 ENCLOSED = r"examples/|tests/job/rank"
@@ -68,8 +68,8 @@ def main(build: Path, chosen: list[str]) -> bool:
         unit = build / f"lint_{name}.cpp"
         unit.write_text(gathered(sources[name]))
         done = subprocess.run(
-            ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit, "--", *flags,
-             f"-std={STANDARDS.get(name, 'c++20')}"],
+            ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit, "--", *flags,
+             f"-std={STANDARDS.get(name, 'c++23')}"],
             cwd=build, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False,
         )
         print(f"{name}:", done.stdout if done.returncode else f"{len(sources[name])} clean", flush=True)

@@ -18,8 +18,8 @@ std::vector<std::byte> sample_packet(const link_traits& link) {
                              .sequence = 2,
                              .expected = 3};
   const auto fixed = serial::encoded(header, std::uint8_t{0xaa}, acknowledged_range{5, 7});
-  std::vector bytes(fixed.begin(), fixed.end());
-  bytes.resize(bytes.size() + end_mark_bytes(link));
+  std::vector<std::byte> bytes(fixed.size() + end_mark_bytes(link));
+  std::ranges::copy(fixed, bytes.begin());
   seal_packet(bytes, link);
   return bytes;
 }

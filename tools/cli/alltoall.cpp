@@ -35,7 +35,7 @@ class shuffler {
         size_{size},
         partners_{std::max<std::size_t>(ranks.size() - 1, 1)},
         slots_{partners_ * window_for(size * partners_)},
-        bytes_{new(std::nothrow) std::byte[2 * slots_ * size]} {
+        bytes_{new (std::nothrow) std::byte[2 * slots_ * size]} {
     if (bytes_) return;
     throw failure{failed, fmt::format("no memory for {} messages of {} bytes", 2 * slots_, size)};
   }

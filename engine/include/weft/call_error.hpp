@@ -18,7 +18,7 @@ enum class call_errc : std::uint8_t {
 
   handler_failed,   ///< It threw, or its reply did not pack.
   bad_reply,        ///< The reply did not unpack as the caller's type.
-  reply_too_large,  ///< For the calling engine's `owned_message_limit_bytes`.
+  reply_too_large,  ///< For the calling engine's limits on messages and unpacking.
 
   cancelled,    ///< By the caller or its timeout, after the request had left.
   interrupted,  ///< The server stopped after the handler had started.

@@ -22,7 +22,6 @@ class WEFT_EXPORT caller {
   using executor_type = asio::any_io_executor;
 
   caller() noexcept = default;
-  // No default argument: GCC 12 miscompiles one in `caller{co_await ...}`.
   explicit caller(const peer& server) : caller{server, default_call_channel} {}
   /// Nothing but calls may use the channel. Throws as `peer::channel` does.
   caller(const peer& server, std::size_t channel);

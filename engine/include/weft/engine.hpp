@@ -24,7 +24,6 @@ class join_operation;
 /// As a `receiver`, it takes messages from any of its peers.
 class WEFT_EXPORT engine : public receiver {
  public:
-  // No default argument: GCC 12 miscompiles one in `engine{co_await this_coro::executor}`.
   explicit engine(const executor_type& executor);
   engine(const executor_type& executor, const options& chosen);
   engine(engine&&) noexcept = default;

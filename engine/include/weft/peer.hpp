@@ -56,8 +56,8 @@ class WEFT_EXPORT peer : public receiver {
   }
 
   /// Sends a copy of `data` if that needs no waiting and overtakes no send on this channel. False
-  /// and no error means: await instead. Above `eager_bytes`, the copy may wait on this side for its
-  /// receive, and a flush or close waits behind it.
+  /// and no error means: await instead. A copy for which the peer's window has no room waits on
+  /// this side for its receive, and a flush or close waits behind it.
   template <const_buffers Buffers>
   bool try_send(std::uint64_t tag, const Buffers& data, std::error_code& error) const {
     return detail::try_send(handle().checked(), tag, detail::flattened{data}.list(), error);

@@ -18,7 +18,8 @@ namespace weft {
 ///
 /// Messages match in the order sent, and the oldest waiting receive wins. Once a peer has ended and
 /// no message of its matches, a receive bound to it ends with `asio::error::eof` or
-/// `errc::peer_lost`; one for any peer goes on waiting.
+/// `errc::peer_lost`; one for any peer goes on waiting. It gets such an error only in place of a
+/// large message that was lost while later ones arrived.
 ///
 /// Cancelling a receive aborts it at once, with nothing consumed, unless a large message is already
 /// moving into it. Then it ends as that transfer does.

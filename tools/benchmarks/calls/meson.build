@@ -4,8 +4,8 @@ if not (capnp_rpc.found() and capnp.found())
   subdir_done()
 endif
 
-# Clang rejects the headers of Cap'n Proto 0.9 as C++20.
-older_standard = 'cpp_std=c++17'
+# Clang rejects the headers of Cap'n Proto 0.9 from C++20 on.
+older_standard = '-std=c++17'
 
 # Generated code is not ours to keep free of warnings.
 generated_echo = custom_target(
@@ -17,7 +17,8 @@ capnp_echo = static_library(
   'capnp-echo',
   generated_echo,
   dependencies: capnp_rpc,
-  override_options: [older_standard, 'warning_level=0', 'werror=false'],
+  cpp_args: older_standard,
+  override_options: ['warning_level=0', 'werror=false'],
   build_by_default: false,
 )
 
@@ -25,10 +26,9 @@ executable(
   'capnp-calls',
   'with_capnp.cpp',
   generated_echo[0],
-  cpp_args: ['-isystem', meson.current_build_dir()],
+  cpp_args: [older_standard, '-isystem', meson.current_build_dir()],
   include_directories: [tools_include, transport_include],
   dependencies: [fmt, capnp_rpc],
   link_with: capnp_echo,
-  override_options: older_standard,
   build_by_default: false,
 )

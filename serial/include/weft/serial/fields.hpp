@@ -21,7 +21,7 @@ inline std::tuple<> tie_fields(const auto& /*object*/, field_count<0> /*count*/)
 template <class... T>
 void refer_to(const volatile T&... fields);
 
-// C++20 cannot bind a pack, so each size is spelled out. Each gives void if there is a bit-field.
+// Only C++26 can bind a pack, so each size is spelled out. Each gives void if there is a bit-field.
 #define WEFT_TIE_FIELDS(count, ...)                                                          \
   inline auto tie_fields(auto& object, field_count<count>) {                                 \
     auto& [__VA_ARGS__] = object;                                                            \
