@@ -32,6 +32,7 @@ transport_lib = static_library(
   'src/packet.cpp',
   'src/packet_network.cpp',
   'src/packet_session.cpp',
+  'src/parent_sockets.cpp',
   'src/random_source.cpp',
   'src/receive_queue.cpp',
   'src/refusal_watch.cpp',

@@ -195,12 +195,12 @@ void connection::wind_up() {
     fail_outgoing();
     return report_end();
   }
-  if (fin_received_) lost_ = asio::error::eof;
+  if (fin_received_ && lost_ != errc::never_received) lost_ = asio::error::eof;
   in.finish(lost_);
   fail_outgoing();
 
   engine_.shared.log([this] {
-    if (fin_received_) return fmt::format("peer {} closed", serial_number);
+    if (lost_ == asio::error::eof) return fmt::format("peer {} closed", serial_number);
     return fmt::format("peer {} {}: {}", serial_number,
                        dialled_by_ != nullptr ? "did not connect" : "ended", lost_.message());
   });

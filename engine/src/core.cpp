@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <weft/error.hpp>
+#include <weft/transport/own_call.hpp>
 
 #include "matching.hpp"
 #include "validation.hpp"
@@ -70,6 +71,7 @@ core::~core() {
 
 bool core::take_in() noexcept {
   if (inbox_.has_mail()) read_mail();
+  const transport::own_call ours;  // A poll accepts connections, and a timer dials again.
   const bool any = networks.poll();
   for (connection& each : scheduled_) each.take_in();
   return shared.timers.run_expired() || any;

@@ -3,6 +3,8 @@
 #include <new>
 #include <utility>
 
+#include <asio/error.hpp>
+
 #include <weft/error.hpp>
 
 #include "connection.hpp"
@@ -135,6 +137,10 @@ void frame_reader::retry() noexcept { home_.schedule(); }
   switch (type) {
     case frame_type::offer:
       return with<offer_frame>(body, [&](auto& it) { return in.on_offer(it, policy); });
+    case frame_type::copy:
+      return with<offer_frame>(body, [&](auto& it) { return in.on_copy(it, policy); });
+    case frame_type::refuse:
+      return with<refuse_frame>(body, [&](auto& it) { out.on_decline(it.id, asio::error::eof); });
     case frame_type::withdraw:
       return with<withdraw_frame>(body, [&](auto& it) { in.on_withdraw(it.id); });
     case frame_type::decline:

@@ -28,6 +28,8 @@ enum class frame_type : std::uint8_t {
   extents = 14,
   request = 15,
   outcome = 16,
+  copy = 17,
+  refuse = 18,
 };
 
 /// What became of a frame.
@@ -61,10 +63,18 @@ struct frame_about_transfer {
   static constexpr auto fields = std::tuple{&frame_about_transfer::id};
 };
 
+/// An offer whose send has succeeded already. The receiver fetches it without waiting for a
+/// receive.
+struct copy_frame : offer_frame {
+  static constexpr frame_type type = frame_type::copy;
+};
+
 /// The sender has cancelled its offer, and ignores an accept that crosses this.
 using withdraw_frame = frame_about_transfer<frame_type::withdraw>;
 /// The receiver has discarded the message.
 using decline_frame = frame_about_transfer<frame_type::decline>;
+/// The receiver is closing, and has no room for a copy.
+using refuse_frame = frame_about_transfer<frame_type::refuse>;
 /// The receiver has a buffer for the bytes. Any targets come before this.
 using accept_frame = frame_about_transfer<frame_type::accept>;
 

@@ -60,6 +60,26 @@ class inbound::accepted_message final : public incoming_transfer {
   std::uint64_t rank_;
 };
 
+class inbound::fetched_copy final : public incoming_transfer {
+ public:
+  explicit fetched_copy(waiting_message& copy) noexcept
+      : incoming_transfer{copy.offer_id, {}, copy.lane->home.engine().blocks},
+        copy_{copy},
+        payload_{copy.payload()} {
+    fill(cursor{list_of(payload_)});
+  }
+
+  void on_end(std::error_code error) override {
+    connection& home = copy_.lane->home;
+    home.in.on_fetched(copy_, error);
+    home.engine().blocks.destroy(*this);
+  }
+
+ private:
+  waiting_message& copy_;
+  const part payload_;
+};
+
 inbound::~inbound() {
   for (inbound_lane& each : lanes_.all()) {
     while (waiting_message* unread = each.own.messages.oldest_first().front()) {
@@ -127,16 +147,63 @@ verdict inbound::on_offer(const offer_frame& frame, unmatched policy) {
   if (policy == unmatched::leave && to->oldest_receive_for(frame.tag) == nullptr) {
     return verdict::left;
   }
-  waiting_message& offered = store(*to, frame.tag, frame.size, new_offers_);
+  store_offer(*to, frame, false);
+  return verdict::taken;
+}
+
+verdict inbound::on_copy(const offer_frame& frame, unmatched policy) {
+  inbound_lane* to = lanes_.find(frame.channel);
+  if (to == nullptr || !to->window.covers(cost_of(0)) || frame.size == 0 ||
+      frame.size > peer::try_send_bytes) {
+    return verdict::violation;
+  }
+  const receive_operation* receive = to->oldest_receive_for(frame.tag);
+  if (policy == unmatched::leave && receive == nullptr) return verdict::left;
+  const bool awaited = new_offers_ == form::offered && receive != nullptr &&
+                       receive->kind == mode::into_buffer && frame.size <= receive->bytes.size;
+  if (awaited || !fetch(*to, frame)) store_offer(*to, frame, true);
+  return verdict::taken;
+}
+
+void inbound::store_offer(inbound_lane& lane, const offer_frame& frame, bool is_copy) {
+  waiting_message& offered = store(lane, frame.tag, frame.size, new_offers_);
   offered.offer_id = frame.id;
+  offered.is_copy = is_copy;
   if (offered.state == form::offered) {
     offers_.push_back(offered);
     arrive(offered);
   } else {
-    to->void_offers.push_back(offered);
+    lane.void_offers.push_back(offered);
+    if (is_copy) home_.writer.control(refuse_frame{frame.id});
   }
-  to->top_up();
-  return verdict::taken;
+  lane.top_up();
+}
+
+// False, with no effect, if there is no room for it.
+bool inbound::fetch(inbound_lane& lane, const offer_frame& frame) {
+  core& engine = home_.engine();
+  if (ending_ || home_.writer.detached() || engine.abandoned()) return false;
+  if (!lane.window.make_room(cost_of(frame.size))) return false;
+  void* place = engine.blocks.take(sizeof(fetched_copy));
+  waiting_message* copy = nullptr;
+  if (transport::attempt([&] { copy = &store(lane, frame.tag, frame.size, form::fetching); })) {
+    engine.blocks.give_back(place, sizeof(fetched_copy));
+    return false;
+  }
+  copy->offer_id = frame.id;
+  home_.transfers_in.accept(*new (place) fetched_copy{*copy}, nullptr);
+  reveal_gap(lane);
+  arrive(*copy);
+  lane.top_up();
+  return true;
+}
+
+void inbound::on_fetched(waiting_message& copy, std::error_code error) {
+  copy.state = error ? form::lost : form::eager;
+  receive_operation* reader = copy.reader;
+  if (reader != nullptr && !error) return static_cast<void>(give(copy, *reader));
+  if (reader != nullptr) on_receive_interrupted(*copy.lane, copy.rank, *reader, error);
+  if (reader != nullptr || copy.discarded) free(copy);
 }
 
 void inbound::on_withdraw(std::uint64_t id) {
@@ -175,7 +242,8 @@ verdict inbound::on_spare(const spare_frame& frame) {
 [[gnu::noinline]] waiting_message& inbound::store(inbound_lane& lane, std::uint64_t tag,
                                                   std::size_t size, form state) {
   core& engine = home_.engine();
-  const std::size_t stored_bytes = state == form::eager ? size : 0;
+  const bool has_payload = state == form::eager || state == form::fetching;
+  const std::size_t stored_bytes = has_payload ? size : 0;
   auto* stored =
       new (engine.blocks.take_leaving_room(sizeof(waiting_message) + stored_bytes)) waiting_message;
   stored->lane = &lane;
@@ -183,7 +251,8 @@ verdict inbound::on_spare(const spare_frame& frame) {
   stored->size = size;
   stored->rank = engine.next_rank();
   stored->state = state;
-  lane.window.spend(cost_of(stored_bytes));
+  stored->has_payload = has_payload;
+  lane.window.spend(cost_of(state == form::eager ? size : 0));
   lane.window.hold(cost_of(stored_bytes));
   unread_bytes_ += cost_of(stored_bytes);
   return *stored;
@@ -227,6 +296,10 @@ verdict inbound::on_spare(const spare_frame& frame) {
     return false;
   }
   if (waiting.state == form::offered) return accept(waiting, receive);
+  if (waiting.state == form::fetching) {
+    waiting.reader = &receive;
+    return true;
+  }
 
   if (owning) {
     receive.owned = {{&waiting, {&engine, block_bytes(waiting)}}, waiting.payload()};
@@ -246,7 +319,7 @@ verdict inbound::on_spare(const spare_frame& frame) {
     error = errc::message_too_large;
     return true;
   }
-  if (waiting.state == form::offered) return false;
+  if (!waiting.at_hand()) return false;
   if (!error) {
     scatter(space, waiting.payload());
     home_.count_received(waiting.size);
@@ -325,7 +398,8 @@ void inbound::free(waiting_message& read) noexcept {
 
 void inbound::discard(waiting_message& unclaimed) {
   if (unclaimed.state == form::offered) home_.writer.control(decline_frame{unclaimed.offer_id});
-  free(unclaimed);
+  unclaimed.discarded = true;
+  if (unclaimed.state != form::fetching) free(unclaimed);
 }
 
 std::size_t inbound::evict() noexcept {
@@ -362,14 +436,19 @@ void inbound::on_tick() {
 void inbound::void_offers(form why) noexcept {
   if (ending_) return;
   new_offers_ = why;
-  while (waiting_message* offered = offers_.pop_front()) offered->state = why;
-  for (inbound_lane& each : lanes_.all()) {
-    const auto& unread = each.own.messages.oldest_first();
-    while (!unread.empty() && failure_of(*unread.back())) {
-      waiting_message& last = *unread.back();
-      each.remove(last);
-      each.void_offers.push_front(last);
-    }
+  while (waiting_message* offered = offers_.pop_front()) {
+    offered->state = why;
+    if (offered->is_copy) home_.writer.control(refuse_frame{offered->offer_id});
+  }
+  for (inbound_lane& each : lanes_.all()) hide_last_gaps(each);
+}
+
+void inbound::hide_last_gaps(inbound_lane& lane) noexcept {
+  const auto& unread = lane.own.messages.oldest_first();
+  while (!unread.empty() && failure_of(*unread.back())) {
+    waiting_message& last = *unread.back();
+    lane.remove(last);
+    lane.void_offers.push_front(last);
   }
 }
 
@@ -381,7 +460,6 @@ void inbound::finish(std::error_code error) {
   if (filled_message_ != nullptr) free(*std::exchange(filled_message_, nullptr));
   for (inbound_lane& each : lanes_.all()) {
     each.window.close();
-    while (waiting_message* missing = each.void_offers.pop_front()) free(*missing);
     while (receive_operation* hopeless = each.own.receives.oldest()) {
       posted_receives::remove(*hopeless);
       home_.engine().complete(*hopeless, error);
@@ -391,6 +469,10 @@ void inbound::finish(std::error_code error) {
     on_receive_interrupted(lane(unfilled->target.channel), UINT64_MAX, *unfilled, error);
   }
   home_.transfers_in.fail_all(error);
+  for (inbound_lane& each : lanes_.all()) {
+    hide_last_gaps(each);
+    while (waiting_message* missing = each.void_offers.pop_front()) free(*missing);
+  }
 }
 
 }  // namespace weft::detail

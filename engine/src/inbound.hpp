@@ -41,6 +41,7 @@ class inbound {
   void assemble(std::span<const std::byte>& rest);
 
   [[nodiscard]] verdict on_offer(const offer_frame& frame, unmatched policy);
+  [[nodiscard]] verdict on_copy(const offer_frame& frame, unmatched policy);
   void on_withdraw(std::uint64_t id);
   [[nodiscard]] verdict on_want(const want_frame& frame);
   [[nodiscard]] verdict on_spare(const spare_frame& frame);
@@ -74,10 +75,15 @@ class inbound {
 
  private:
   class accepted_message;
+  class fetched_copy;
 
   inbound_lane& add_lane(std::uint16_t channel);
   waiting_message& store(inbound_lane& lane, std::uint64_t tag, std::size_t size,
                          waiting_message::form state);
+  void store_offer(inbound_lane& lane, const offer_frame& frame, bool is_copy);
+  bool fetch(inbound_lane& lane, const offer_frame& frame);
+  void on_fetched(waiting_message& copy, std::error_code error);
+  void hide_last_gaps(inbound_lane& lane) noexcept;
   void arrive(waiting_message& stored);
   void reveal_gap(inbound_lane& lane);
   void retire(waiting_message& read) noexcept;

@@ -25,14 +25,17 @@ struct alignas(16) waiting_message : memory::keyed_hooks<of_peer>,
   enum class form : std::uint8_t {
     eager,
     offered,
+    fetching,   ///< A copy whose bytes are on their way into its block.
     withdrawn,  ///< An offer that its sender has cancelled.
     closed,     ///< An offer that this side, by closing, has refused.
     lost,       ///< An offer whose connection has ended.
   };
 
-  [[nodiscard]] std::size_t stored_bytes() const noexcept {
-    return state == form::eager ? size : 0;
+  /// Whether reading it takes no waiting.
+  [[nodiscard]] bool at_hand() const noexcept {
+    return state != form::offered && state != form::fetching;
   }
+  [[nodiscard]] std::size_t stored_bytes() const noexcept { return has_payload ? size : 0; }
   [[nodiscard]] part payload() noexcept {
     return {reinterpret_cast<std::byte*>(this + 1), stored_bytes()};
   }
@@ -48,8 +51,12 @@ struct alignas(16) waiting_message : memory::keyed_hooks<of_peer>,
   std::size_t size = 0;
   std::uint64_t rank = 0;  ///< The lowest has waited longest.
   std::uint64_t offer_id = 0;
+  receive_operation* reader = nullptr;  ///< Has matched it while it is being fetched.
   form state = form::eager;
-  bool claimed = false;  ///< By a probe, and so in no mailbox.
+  bool has_payload = false;
+  bool is_copy = false;
+  bool discarded = false;  ///< While it is being fetched.
+  bool claimed = false;    ///< By a probe, and so in no mailbox.
 };
 
 /// The receives that wait on one channel, of one peer or of any.

@@ -184,7 +184,7 @@ waiting_message* oldest_whole(const receive_operation& receive) {
       reader->read_one(reader->home().in.lane(receive.target.channel), receive.wanted())) {
     found = oldest_stored(receive.target, receive.wanted());
   }
-  return found != nullptr && found->state != waiting_message::form::offered ? found : nullptr;
+  return found != nullptr && found->at_hand() ? found : nullptr;
 }
 
 }  // namespace

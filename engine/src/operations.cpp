@@ -46,7 +46,7 @@ void owned_bytes::give_back::operator()(void* used) const noexcept {
   home->blocks.give_back_from_any_thread(used, size);
 }
 
-bool claim::at_hand() const noexcept { return claimed_->state != waiting_message::form::offered; }
+bool claim::at_hand() const noexcept { return claimed_->at_hand(); }
 
 void claim::give_up(bool discard) noexcept {
   core::of(source_).post(*std::exchange(claimed_, nullptr),

@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include <weft/error.hpp>
 
 #include "connection.hpp"
@@ -105,7 +107,7 @@ bool outbound::try_send(std::uint16_t channel, std::uint64_t tag, const buffer_l
     home_.count_sent(bytes.size);
     return copy.moving;
   };
-  return offer(lane, tag, bytes.size, make_copy) == outcome::sent;
+  return offer<copy_frame>(lane, tag, bytes.size, make_copy) == outcome::sent;
 }
 
 void copied_message::transfer::on_end(std::error_code error) {
@@ -113,8 +115,14 @@ void copied_message::transfer::on_end(std::error_code error) {
 }
 
 void outbound::on_copy_ended(copied_message& ended, std::error_code error) {
-  if (error) failure_ = error;
   const std::size_t size = ended.bytes.size();
+  if (error) {
+    failure_ = error;
+    home_.engine().shared.log([&] {
+      return fmt::format("peer {} may lack {} bytes that try_send took: {}", home_.serial_number,
+                         size, error.message());
+    });
+  }
   copied_bytes_ -= size;
   ticks_in_vain_ = 0;
   ended.~copied_message();
@@ -203,7 +211,7 @@ outbound::outcome outbound::send_eagerly(outbound_lane& lane, std::uint64_t tag,
   return true;
 }
 
-template <class Make>
+template <class Frame, class Make>
 outbound::outcome outbound::offer(outbound_lane& lane, std::uint64_t tag, std::size_t size,
                                   Make make_transfer) {
   if (cost_of(0) > lane.credit) return lack_credit(lane, cost_of(0));
@@ -213,7 +221,8 @@ outbound::outcome outbound::offer(outbound_lane& lane, std::uint64_t tag, std::s
   outgoing_transfer* offered = nullptr;
   if (transport::attempt([&] { offered = &make_transfer(); })) return outcome::no_memory;
   home_.transfers_out.offer(*offered);
-  encode_frame(room.data(), offer_frame{lane.channel, size, tag, offered->id});
+  serial::encode(serial::encode(room.data(), Frame::type),
+                 offer_frame{lane.channel, size, tag, offered->id});
   writer_.advance(frame_bytes<offer_frame>);
   lane.credit -= cost_of(0);
   writer_.end_message();
@@ -233,7 +242,7 @@ outbound::outcome outbound::send_first(outbound_lane& lane) {
   outcome result = send_eagerly(lane, first.tag, first.bytes);
   const bool large = result == outcome::too_large;
   if (large) {
-    result = offer(lane, first.tag, first.bytes.size, [&]() -> outgoing_transfer& {
+    result = offer<offer_frame>(lane, first.tag, first.bytes.size, [&]() -> outgoing_transfer& {
       return *(first.transfer = &home_.engine().blocks.make<offered_message>(*this, lane, first));
     });
   }

@@ -35,7 +35,7 @@ struct outbound_lane : memory::list_hook<> {
 
 class outbound;
 
-/// A message that `try_send` has taken, and that waits for its receive. Its bytes follow it in its
+/// A message that `try_send` has taken, and that waits to be fetched. Its bytes follow it in its
 /// block.
 struct copied_message : memory::list_hook<copied_message> {
   struct transfer final : outgoing_transfer {
@@ -43,6 +43,7 @@ struct copied_message : memory::list_hook<copied_message> {
              std::pmr::memory_resource& blocks) noexcept
         : outgoing_transfer{transfer_id, list_of(of.bytes), blocks}, owner{of} {}
     void on_end(std::error_code error) override;
+    [[nodiscard]] bool outlasts_closing() const noexcept override { return true; }
     copied_message& owner;
   };
 
@@ -115,7 +116,7 @@ class outbound {
   outcome send_eagerly(outbound_lane& lane, std::uint64_t tag, const buffer_list& bytes);
   bool may_go_unasked(outbound_lane& lane, std::size_t size);
   bool write_across_packets(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes);
-  template <class Make>
+  template <class Frame, class Make>
   outcome offer(outbound_lane& lane, std::uint64_t tag, std::size_t size, Make make_transfer);
   bool offer_copy(outbound_lane& lane, std::uint64_t tag, const buffer_list& bytes);
   void on_copy_ended(copied_message& ended, std::error_code error);

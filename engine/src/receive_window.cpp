@@ -33,6 +33,15 @@ void receive_window::close() noexcept {
   fund(unread_);
 }
 
+bool receive_window::make_room(std::size_t cost) noexcept {
+  const std::size_t wanted = unread_ + cost + std::max(outstanding_, base_window_bytes);
+  if (wanted > limit_) return false;
+  fund(wanted);
+  if (reserved_ + borrowed_ >= wanted) return true;
+  fund(unread_ + outstanding_);
+  return false;
+}
+
 void receive_window::take_back(std::size_t bytes) noexcept {
   outstanding_ -= bytes;
   flight_ = std::min(flight_, base_window_bytes);

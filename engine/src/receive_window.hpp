@@ -36,6 +36,9 @@ class receive_window {
     if (flight_ == 0 || borrowed_ > 2 * (unread_ + flight_)) fund(unread_ + outstanding_);
   }
 
+  /// Whether it can `hold` this much beyond the sender's credit, and still let small messages flow.
+  [[nodiscard]] bool make_room(std::size_t cost) noexcept;
+
   /// The sender has given back credit, which `covers` `bytes`.
   void take_back(std::size_t bytes) noexcept;
 

@@ -31,6 +31,8 @@ class incoming_transfer : public memory::keyed_hooks<incoming_transfer> {
  protected:
   ~incoming_transfer() = default;
 
+  void fill(const cursor& space) noexcept { unfilled_ = space; }
+
  private:
   friend class transfer_receiver;
 

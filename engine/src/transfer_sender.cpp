@@ -129,13 +129,17 @@ std::size_t transfer_sender::copy(outgoing_transfer& moving, std::size_t most) {
 }
 
 void transfer_sender::fail_offered(std::error_code error) {
-  while (outgoing_transfer* offered = offered_.pop_front()) offered->on_end(error);
+  for (outgoing_transfer& offered : offered_.oldest_first()) {
+    if (offered.outlasts_closing()) continue;
+    offered_.erase(offered);
+    offered.on_end(error);
+  }
 }
 
 void transfer_sender::fail_all(std::error_code error) {
   settling_.append(moving_);
   while (outgoing_transfer* unsettled = settling_.pop_front()) unsettled->on_end(error);
-  fail_offered(error);
+  while (outgoing_transfer* offered = offered_.pop_front()) offered->on_end(error);
 }
 
 }  // namespace weft::detail

@@ -28,6 +28,9 @@ class outgoing_transfer : public memory::keyed_hooks<outgoing_transfer>,
   /// Nothing touches the bytes any more. This may destroy the transfer.
   virtual void on_end(std::error_code error) = 0;
 
+  /// Whether a peer that is closing may still accept it.
+  [[nodiscard]] virtual bool outlasts_closing() const noexcept { return false; }
+
   /// From then on it cannot be withdrawn.
   [[nodiscard]] bool accepted() const noexcept { return accepted_; }
 
@@ -79,6 +82,7 @@ class transfer_sender {
     return !moving_.empty() && !refused_ && carrier.departed() >= burst_end_;
   }
 
+  /// The peer is closing.
   void fail_offered(std::error_code error);
   /// The session has ended.
   void fail_all(std::error_code error);

@@ -82,7 +82,7 @@ TEST_CASE("a reply or a typed message that would unpack to too much is an error"
   service on{{}, {.unpacked_limit_bytes = mib}};
   on.server.handle(
       hoard, [](auto request) -> asio::awaitable<std::vector<std::string>> { co_return request; });
-  CHECK(on.ended(call_with_strings(on.client, 100'000)) == call_errc::bad_reply);
+  CHECK(on.ended(call_with_strings(on.client, 100'000)) == call_errc::reply_too_large);
 
   const pending got;
   on.a.async_send_value(1, std::vector<std::string>(100'000), pending{}.completion());

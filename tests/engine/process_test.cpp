@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -86,6 +88,30 @@ TEST_CASE("a forked child harms none of its parent's engines") {
   CHECK(pair->finish(waiting)->owned.text() == "parent");
   CHECK(pair->a.counters().resumes == 0);
   CHECK(pair->ended(connect(*pair->near, pair->port.address())) == success);
+}
+
+TEST_CASE("a child that lives on holds none of its parent's sockets" *
+          doctest::skip(transport_under_test().starts_with("ofi+"))) {
+  auto pair = std::make_unique<two_engines>();
+  const std::string address = pair->port.address();
+  std::array<int, 2> ends{};
+  REQUIRE(pipe2(ends.data(), O_CLOEXEC) == 0);
+  const pid_t child = tool::tied_fork();
+  if (child == 0) {
+    ::close(ends[1]);
+    pause();
+  }
+  ::close(ends[1]);
+  char none = 0;
+  CHECK(::read(ends[0], &none, 1) == 0);  // The child is running.
+  ::close(ends[0]);
+
+  pair.reset();
+  loop again;
+  engine restarted{again.io.get_executor()};
+  CHECK_NOTHROW(static_cast<void>(restarted.listen(address)));
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
 }
 
 }  // namespace

@@ -25,7 +25,47 @@ TEST_CASE_FIXTURE(two_engines, "try_send reaches an idle receiver at every size 
   CHECK_FALSE(try_pattern(a, 1, peer::try_send_bytes + 1));
 }
 
-TEST_CASE_FIXTURE(two_engines, "copies keep their place, and a flush or close waits for them") {
+// The receiver's window is too small to fetch a copy into.
+struct cramped_receiver : two_engines {
+  explicit cramped_receiver(options of_sender = {})
+      : two_engines{of_sender,
+                    {.peer_timeout = of_sender.peer_timeout, .channel_window_bytes = 64 * kib}} {}
+};
+
+TEST_CASE_FIXTURE(two_engines, "a copy needs no receive, whichever side closes and however soon") {
+  REQUIRE(try_pattern(a, 0, peer::eager_bytes + 1));
+  REQUIRE(try_pattern(a, 1, mib));
+  REQUIRE(try_pattern(a, 2, 8));
+  SUBCASE("a flush") { finish(flush(a)); }
+  SUBCASE("the sender closes") { finish(close(a)); }
+  SUBCASE("the receiver closes") { finish(close(b)); }
+  SUBCASE("both drop their handles") {
+    a = b = {};
+    until([&] { return far->counters().peers == 0; });
+  }
+  for (std::uint64_t tag = 0; tag < 3; ++tag) {
+    CHECK(holds(finish(receive(*far, any_tag))->owned.bytes(), tag));
+  }
+}
+
+TEST_CASE_FIXTURE(two_engines, "a copy that is being fetched can be read, put back or discarded") {
+  const pending probed = probe(b, any_tag);
+  REQUIRE(try_pattern(a, 1, mib));
+  REQUIRE(try_pattern(a, 2, 8));
+  arrival& first = finish(probed)->probed;
+  SUBCASE("read") { CHECK(holds(finish(read(first))->owned.bytes(), 1)); }
+  SUBCASE("put back") {
+    first = {};
+    CHECK(holds(finish(receive(b, any_tag))->owned.bytes(), 1));
+  }
+  SUBCASE("discarded") { first.discard(); }
+  CHECK(finish(receive(b, any_tag))->owned.tag() == 2);
+  finish(flush(a));
+  CHECK(b.counters().unread_bytes == 0);
+}
+
+TEST_CASE_FIXTURE(cramped_receiver,
+                  "copies keep their place, and a flush or close waits for them") {
   REQUIRE(try_pattern(a, 1, mib));
   REQUIRE(try_pattern(a, 2, 8));
   pending waiting;
@@ -41,7 +81,7 @@ TEST_CASE_FIXTURE(two_engines, "copies keep their place, and a flush or close wa
 }
 
 TEST_CASE("the copies for a receiver that takes none fill one send window, and no more") {
-  two_engines pair{{.send_window_bytes = 3 * mib}};
+  cramped_receiver pair{{.send_window_bytes = 3 * mib}};
   std::uint64_t taken = 0;
   for (; taken < 10 && try_pattern(pair.a, taken, mib); ++taken) pair.settle();
   CHECK(taken == 3);
@@ -50,7 +90,7 @@ TEST_CASE("the copies for a receiver that takes none fill one send window, and n
   pair.until([&] { return try_pattern(pair.a, taken, mib); });
 }
 
-TEST_CASE_FIXTURE(two_engines, "a close says so if a copy was never received") {
+TEST_CASE_FIXTURE(cramped_receiver, "a close says so if a copy was never received") {
   REQUIRE(try_pattern(a, 1, mib));
   until([&] { return b.counters().unread_bytes > 0; });
   finish(close(b));
@@ -58,7 +98,10 @@ TEST_CASE_FIXTURE(two_engines, "a close says so if a copy was never received") {
 }
 
 TEST_CASE("a copy outlasts its sender's handle, but for no longer than the peer timeout") {
-  two_engines pair{impatient()};
+  std::string log;
+  options logged = impatient();
+  logged.log = [&](std::string_view line) { log += line; };
+  cramped_receiver pair{logged};
   REQUIRE(try_pattern(pair.a, 1, mib));
   REQUIRE(try_pattern(pair.a, 2, mib));
   pair.a = {};
@@ -66,6 +109,8 @@ TEST_CASE("a copy outlasts its sender's handle, but for no longer than the peer 
   CHECK(holds(pair.finish(receive(pair.b, 1))->owned.bytes(), 1));
   CHECK(pair.ended(wait_closed(pair.b)) == errc::peer_lost);
   pair.until([&] { return pair.near->counters().queued_bytes == 0; });
+  CHECK(log.contains("1048576 bytes that try_send took: " +
+                     make_error_code(errc::never_received).message()));
 }
 
 }  // namespace

@@ -120,7 +120,8 @@ class victim {
     const std::uint16_t channel = take_number<std::uint8_t>(input) % 2 == 0 ? 0 : UINT16_MAX;
     const std::uint64_t id = take_number<std::uint8_t>(input);
     const std::size_t less = take_number<std::uint16_t>(input) % large_size;
-    other_->say_frame(detail::offer_frame{channel, large_size - less, take_tag(input), id});
+    const detail::offer_frame frame{channel, large_size - less, take_tag(input), id};
+    id % 2 == 0 ? other_->say_frame(frame) : other_->say_frame(detail::copy_frame{frame});
   }
 
   void accept(byte_span input) {

@@ -3,10 +3,14 @@
 
 #include <weft/transport/descriptor.hpp>
 
+#include "parent_sockets.hpp"
+
 namespace weft::transport {
 
 descriptor::~descriptor() {
-  if (number_ >= 0) close(number_);
+  if (number_ < 0) return;
+  forget_socket(number_);
+  close(number_);
 }
 
 descriptor_set::descriptor_set() : epoll_{epoll_create1(EPOLL_CLOEXEC), "epoll_create1"} {}

@@ -2,6 +2,7 @@
 
 #include <weft/error.hpp>
 #include <weft/transport/hub.hpp>
+#include <weft/transport/own_call.hpp>
 
 namespace weft::transport {
 
@@ -12,11 +13,14 @@ std::unique_ptr<listening> hub::listen(const address& local, session_acceptor& a
   if (!local.is_loopback() && !guarded && !rules.allow_unauthenticated) {
     throw std::system_error{errc::secret_required, local.to_string()};
   }
+  const own_call ours;
   return chosen.listen(local, acceptor);
 }
 
 std::unique_ptr<session> hub::dial(const address& remote) {
-  return network_for({remote, false}).dial(remote);
+  network& chosen = network_for({remote, false});
+  const own_call ours;
+  return chosen.dial(remote);
 }
 
 // A system call takes as long as several round trips over a ring. So while a ring is in use, a
@@ -41,6 +45,7 @@ bool hub::poll_several() {
 }
 
 bool hub::prepare_to_sleep() {
+  const own_call ours;
   return std::ranges::all_of(networks_, &network::prepare_to_sleep, &entry::opened);
 }
 

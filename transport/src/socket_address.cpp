@@ -9,6 +9,8 @@
 
 #include <weft/error.hpp>
 
+#include "parent_sockets.hpp"
+
 namespace weft::transport {
 
 std::optional<socket_address> socket_address::from(const address& numeric) {
@@ -33,7 +35,9 @@ socket_address socket_address::of(const descriptor& socket) {
 }
 
 descriptor socket_address::datagram_socket() const {
-  return {socket(data()->sa_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket"};
+  return {
+      close_in_children(socket(data()->sa_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)),
+      "socket"};
 }
 
 address socket_address::to_address(std::string scheme) const {

@@ -81,7 +81,8 @@ void call_operation::conclude(std::error_code unpacking) noexcept {
       }
     }));
   }
-  if (!error && unpacking) error = call_errc::bad_reply;
+  if (error || !unpacking) return;
+  error = unpacking == pack_errc::over_budget ? call_errc::reply_too_large : call_errc::bad_reply;
 }
 
 std::tuple<> typed_call<void>::take_results() {

@@ -17,19 +17,28 @@
 #include <utility>
 
 #include <weft/transport/descriptor.hpp>
+#include <weft/transport/own_call.hpp>
 #include <weft/transport/stay_loaded.hpp>
+
+#include "../parent_sockets.hpp"
 
 namespace weft::transport::fabric {
 namespace {
 
+int noted(int socket) { return own_call::under_way() ? close_in_children(socket) : socket; }
+
 int mended_socket(int domain, int type, int protocol) {
-  return socket(domain, type | SOCK_CLOEXEC, protocol);
+  return noted(socket(domain, type | SOCK_CLOEXEC, protocol));
 }
 int mended_socketpair(int domain, int type, int protocol, int* ends) {
   return socketpair(domain, type | SOCK_CLOEXEC, protocol, ends);
 }
 int mended_accept(int listener, sockaddr* from, socklen_t* size) {
-  return accept4(listener, from, size, SOCK_CLOEXEC);
+  return noted(accept4(listener, from, size, SOCK_CLOEXEC));
+}
+int mended_close(int number) {
+  forget_socket(number);
+  return close(number);
 }
 int mended_epoll_create(int /*hint*/) { return epoll_create1(EPOLL_CLOEXEC); }
 
@@ -53,10 +62,11 @@ ssize_t mended_sendmsg(int sender, const msghdr* message, int flags) {
 
 // Null if the import stays as it is.
 void* replacement_for(std::string_view name) noexcept {
-  const std::array<std::pair<std::string_view, void*>, 6> all{{
+  const std::array<std::pair<std::string_view, void*>, 7> all{{
       {"socket", reinterpret_cast<void*>(mended_socket)},
       {"socketpair", reinterpret_cast<void*>(mended_socketpair)},
       {"accept", reinterpret_cast<void*>(mended_accept)},
+      {"close", reinterpret_cast<void*>(mended_close)},
       {"epoll_create", reinterpret_cast<void*>(mended_epoll_create)},
       {"send", reinterpret_cast<void*>(mended_send)},
       {"sendmsg", reinterpret_cast<void*>(mended_sendmsg)},

@@ -13,6 +13,7 @@
 
 #include <weft/error.hpp>
 
+#include "../parent_sockets.hpp"
 #include "../socket_address.hpp"
 #include "../socket_message.hpp"
 
@@ -21,7 +22,9 @@ namespace {
 
 constexpr int socket_flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 
-descriptor new_socket() { return {socket(AF_UNIX, SOCK_SEQPACKET | socket_flags, 0), "socket"}; }
+descriptor new_socket() {
+  return {close_in_children(socket(AF_UNIX, SOCK_SEQPACKET | socket_flags, 0)), "socket"};
+}
 
 // Calls `bind` or `connect`, and returns `errno` if that fails.
 int apply_name(decltype(&connect) call, const descriptor& unnamed, const std::string& name) {
@@ -55,7 +58,7 @@ std::optional<local_socket> local_socket::connect(const std::string& name) {
 std::optional<local_socket> local_socket::accept() const {
   const int accepted = accept4(get(), nullptr, nullptr, socket_flags);
   if (accepted < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return std::nullopt;
-  return local_socket{{accepted, "accept"}};
+  return local_socket{{close_in_children(accepted), "accept"}};
 }
 
 // A forked child may hold the socket too, so closing it would not be enough.
