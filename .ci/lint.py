@@ -25,6 +25,7 @@ UNITS = {
     "engine_tests": r"tests/(engine|calls|support)/",
     "programs": r"examples/|tests/install/|tests/job/rank",
     "other_tests": r"tests/(job|providers|simulation|soak|fuzz/packet)",
+    "sweep": r"tests/sweep/",
     "part_tests": r"tests/",
     "corners": r"tools/benchmarks/corners/",
     "tool": r"tools/(cli|common)/",

@@ -46,7 +46,7 @@ awaitable<std::uint64_t> add_all(weft::listener port) {
   std::vector<weft::peer> workers;
   numbers slice(slice_size);
   while (workers.size() < threads) {
-    std::iota(slice.begin(), slice.end(), (workers.size() * slice_size) + 1);
+    std::ranges::iota(slice, (workers.size() * slice_size) + 1);
     workers.push_back(co_await port.async_accept(use_awaitable));
     co_await workers.back().async_send_value(slice_tag, slice, use_awaitable);
   }

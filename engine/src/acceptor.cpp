@@ -8,16 +8,9 @@
 #include "core.hpp"
 
 namespace weft::detail {
-namespace {
-
-// A server that uses only any-peer receives never accepts. Past this many waiting peers, those that
-// have ended with nothing unread are forgotten.
-constexpr std::size_t most_kept = 1024;
-
-}  // namespace
 
 acceptor::acceptor(core& engine, const transport::address& local)
-    : engine_{engine}, prune_at_{most_kept}, port_{engine.networks.listen(local, *this)} {}
+    : engine_{engine}, port_{engine.networks.listen(local, *this)} {}
 
 acceptor::~acceptor() {
   for (operation& pending : accepts_) engine_.complete(pending, asio::error::operation_aborted);

@@ -24,12 +24,16 @@ class acceptor final : transport::session_acceptor {
   void start(accept_operation& accept);
 
  private:
+  // A server that uses only any-peer receives never accepts. Past this many waiting peers, those
+  // that have ended with nothing unread are forgotten.
+  static constexpr std::size_t most_kept = 1024;
+
   bool has_room() override;
   void accept(std::unique_ptr<transport::session> dialled) override;
 
   core& engine_;
   std::list<lease_ptr> unaccepted_;
-  std::size_t prune_at_;
+  std::size_t prune_at_ = most_kept;
   memory::intrusive_list<operation> accepts_;
   std::unique_ptr<transport::listening> port_;
 };

@@ -40,7 +40,7 @@ class channel_table {
 
   std::map<std::uint16_t, Lane> lanes_;
   Lane* recent_ = nullptr;
-  int recent_channel_ = -1;
+  unsigned recent_channel_ = ~0U;
 };
 
 }  // namespace weft::detail

@@ -45,28 +45,27 @@ struct message_frame {
       std::tuple{&message_frame::channel, &message_frame::size, &message_frame::tag};
 };
 
-/// A message whose bytes stay with the sender until they are accepted.
-struct offer_frame {
-  static constexpr frame_type type = frame_type::offer;
+template <frame_type Type>
+struct frame_of_offer {
+  static constexpr frame_type type = Type;
   std::uint16_t channel;
   std::uint64_t size;
   std::uint64_t tag;
   std::uint64_t id;
-  static constexpr auto fields =
-      std::tuple{&offer_frame::channel, &offer_frame::size, &offer_frame::tag, &offer_frame::id};
+  static constexpr auto fields = std::tuple{&frame_of_offer::channel, &frame_of_offer::size,
+                                            &frame_of_offer::tag, &frame_of_offer::id};
 };
+
+/// A message whose bytes stay with the sender until they are accepted.
+using offer_frame = frame_of_offer<frame_type::offer>;
+/// The same, of a send that has succeeded already. It is fetched without waiting for a receive.
+using copy_frame = frame_of_offer<frame_type::copy>;
 
 template <frame_type Type>
 struct frame_about_transfer {
   static constexpr frame_type type = Type;
   std::uint64_t id;
   static constexpr auto fields = std::tuple{&frame_about_transfer::id};
-};
-
-/// An offer whose send has succeeded already. The receiver fetches it without waiting for a
-/// receive.
-struct copy_frame : offer_frame {
-  static constexpr frame_type type = frame_type::copy;
 };
 
 /// The sender has cancelled its offer, and ignores an accept that crosses this.

@@ -83,7 +83,7 @@ class inbound {
   void store_offer(inbound_lane& lane, const offer_frame& frame, bool is_copy);
   bool fetch(inbound_lane& lane, const offer_frame& frame);
   void on_fetched(waiting_message& copy, std::error_code error);
-  void hide_last_gaps(inbound_lane& lane) noexcept;
+  static void hide_last_gaps(inbound_lane& lane) noexcept;
   void arrive(waiting_message& stored);
   void reveal_gap(inbound_lane& lane);
   void retire(waiting_message& read) noexcept;

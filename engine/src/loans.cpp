@@ -95,7 +95,8 @@ loan* loans::next_of(const memory::region_record& region, std::uint64_t after) n
 }
 
 void loans::revoke_all(const memory::region_record& region, loan::phase how) {
-  for (std::uint64_t done = 0; loan* next = next_of(region, done);) {
+  std::uint64_t done = 0;
+  while (loan* next = next_of(region, done)) {
     done = next->id;
     end(*next, how);
   }

@@ -221,8 +221,7 @@ outbound::outcome outbound::offer(outbound_lane& lane, std::uint64_t tag, std::s
   outgoing_transfer* offered = nullptr;
   if (transport::attempt([&] { offered = &make_transfer(); })) return outcome::no_memory;
   home_.transfers_out.offer(*offered);
-  serial::encode(serial::encode(room.data(), Frame::type),
-                 offer_frame{lane.channel, size, tag, offered->id});
+  encode_frame(room.data(), Frame{lane.channel, size, tag, offered->id});
   writer_.advance(frame_bytes<offer_frame>);
   lane.credit -= cost_of(0);
   writer_.end_message();

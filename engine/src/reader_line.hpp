@@ -42,7 +42,7 @@ class reader_line {
   [[nodiscard]] bool in_demand(std::uint16_t channel, std::uint64_t tag) const noexcept {
     return served_channel_ == channel && served_.accepts(tag);
   }
-  void end_pass() noexcept { served_channel_ = -1; }
+  void end_pass() noexcept { served_channel_ = ~0U; }
 
  private:
   // One that has run dry leaves.
@@ -54,7 +54,7 @@ class reader_line {
 
   memory::intrusive_list<frame_reader> waiting_;
   std::size_t size_ = 0;
-  int served_channel_ = -1;
+  unsigned served_channel_ = ~0U;
   match served_ = any_tag;
 };
 

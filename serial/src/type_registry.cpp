@@ -31,7 +31,7 @@ constexpr auto first_named_code = static_cast<std::size_t>(type_code::first_name
 
 /// Types of different files' anonymous namespaces can share a mangled name.
 bool names_one_type(std::string_view mangled_name) noexcept {
-  return mangled_name.find("_GLOBAL__N") == std::string_view::npos;
+  return !mangled_name.contains("_GLOBAL__N");
 }
 
 struct registry {

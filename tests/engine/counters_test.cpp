@@ -90,7 +90,7 @@ TEST_CASE("the log hears of a resume, and of a loss, with the reason") {
       send(doomed, 1, "again");
       here.next_text(doomed);
     }
-    CHECK(lines.find("\npeer 1 resumed after: ") != std::string::npos);
+    CHECK(lines.contains("\npeer 1 resumed after: "));
   }
   other.kill();
   CHECK(here.ended(wait_closed(doomed)) == errc::peer_lost);

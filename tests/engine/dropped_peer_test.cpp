@@ -58,7 +58,7 @@ TEST_CASE("the budget evicts only what no receive for any peer has ever asked fo
   const std::uint64_t evicted = on.server.counters().messages_evicted;
   CHECK(evicted > 0);
   CHECK(evicted < 3 * 60);
-  CHECK(on.log.find("3 unread messages evicted") != std::string::npos);
+  CHECK(on.log.contains("3 unread messages evicted"));
   for (std::uint64_t tag = 0; tag < 3; ++tag) {
     CHECK(holds(on.finish(receive(on.server.channel(wanted), tag))->owned.bytes(), tag));
   }

@@ -68,7 +68,7 @@ TEST_CASE("a leak report lists the oldest regions, where they were made, and cou
   CHECK(report.unlisted == 2);
   CHECK(report.listed[0].address == outliving[0].data());
   CHECK(report.listed[0].size == 2);
-  CHECK(report.text().find("region_test.cpp:" + std::to_string(line)) != std::string::npos);
+  CHECK(report.text().contains("region_test.cpp:" + std::to_string(line)));
   CHECK(report.text().ends_with("2 more regions are still alive\n"));
   CHECK_THROWS_AS(static_cast<void>(local.allocate(SIZE_MAX)), std::system_error);
 }

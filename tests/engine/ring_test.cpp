@@ -27,7 +27,7 @@ ring_usage rings_of_this_process() {
   std::ifstream maps{"/proc/self/smaps"};
   bool in_ring = false;
   for (std::string line; std::getline(maps, line);) {
-    if (line.find("weft-ring") != std::string::npos) {
+    if (line.contains("weft-ring")) {
       const std::size_t first = std::stoull(line, nullptr, 16);
       const std::size_t end = std::stoull(line.substr(line.find('-') + 1), nullptr, 16);
       usage.mappings.emplace_back(std::bit_cast<std::byte*>(first), end - first);

@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(victim_and_rogues, "a message that was never written shows nob
   liar.say_frame(placed_frame{id, size});
   run_with({&liar}, [&] { return got.done(); });
   CHECK((got->error == errc::protocol_violation ||
-         std::ranges::count(got->owned.bytes(), std::byte{}) == size));
+         std::cmp_equal(std::ranges::count(got->owned.bytes(), std::byte{}), size)));
 }
 
 // On a device, closing the key ends the write. The strict provider lies on a TCP provider, which

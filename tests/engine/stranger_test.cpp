@@ -9,7 +9,7 @@ namespace weft::test {
 namespace {
 
 template <class Protocol>
-typename Protocol::endpoint endpoint_of(const listener& port) {
+Protocol::endpoint endpoint_of(const listener& port) {
   const std::string& text = port.address();
   const auto number = static_cast<std::uint16_t>(std::stoi(text.substr(text.rfind(':') + 1)));
   return {asio::ip::address_v4::loopback(), number};

@@ -88,6 +88,7 @@ void read_untyped(byte_view bytes) {
     const std::error_code peek_error = reader.peek(peeked);
     if (const auto error = reader.unpack(next)) return require(error == dump_error);
     require(!peek_error && peeked == next.info() && next.parts().size() < next.size_bytes());
+    // NOLINTNEXTLINE(modernize-use-nullptr): an ordering is compared with a literal 0
     require(next == value{next} && (next <=> previous) == (0 <=> (previous <=> next)));
     calculate_with(previous, next);
     copy.pack(next);

@@ -121,7 +121,8 @@ class victim {
     const std::uint64_t id = take_number<std::uint8_t>(input);
     const std::size_t less = take_number<std::uint16_t>(input) % large_size;
     const detail::offer_frame frame{channel, large_size - less, take_tag(input), id};
-    id % 2 == 0 ? other_->say_frame(frame) : other_->say_frame(detail::copy_frame{frame});
+    id % 2 == 0 ? other_->say_frame(frame)
+                : other_->say_frame(detail::copy_frame{channel, frame.size, frame.tag, id});
   }
 
   void accept(byte_span input) {

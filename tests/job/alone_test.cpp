@@ -94,10 +94,10 @@ TEST_CASE_FIXTURE(lone_rank, "a senseless option is refused by name, even in a j
     CHECK(joined.size() == 0);
     return error.message();
   };
-  CHECK(refusal({.interface = "no-such0"}).find("lo (127.0.0.1/8)") != std::string::npos);
-  CHECK(refusal({.transport = "pigeon"}).find("\"pigeon\"") != std::string::npos);
-  CHECK(refusal({.transport = "shm", .use_ring = false}).find("ring") != std::string::npos);
-  CHECK(refusal({.timeout = 0s}).find("timeout") != std::string::npos);
+  CHECK(refusal({.interface = "no-such0"}).contains("lo (127.0.0.1/8)"));
+  CHECK(refusal({.transport = "pigeon"}).contains("\"pigeon\""));
+  CHECK(refusal({.transport = "shm", .use_ring = false}).contains("ring"));
+  CHECK(refusal({.timeout = 0s}).contains("timeout"));
   CHECK(ended(join({.transport = " UDP://", .interface = "127.0.0.0/8"})) == success);
 }
 

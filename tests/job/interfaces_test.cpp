@@ -43,8 +43,8 @@ TEST_CASE("a wrong interface lists the candidates") {
        {"eth1", "10.3.0.0/16", "10.1.2.4", "10.1.2.3/33", "10.1.2.3/", "a\nb"}) {
     const std::string said = chosen_by(wrong);
     CAPTURE(said);
-    CHECK(said.find("has lo (127.0.0.1/8), docker0 (172.17.0.1/16), eth0") != std::string::npos);
-    CHECK(said.find('\n') == std::string::npos);
+    CHECK(said.contains("has lo (127.0.0.1/8), docker0 (172.17.0.1/16), eth0"));
+    CHECK(!said.contains('\n'));
   }
 }
 

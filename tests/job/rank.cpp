@@ -156,7 +156,7 @@ void run(arguments& given) {
   chosen.secret = given["secret"];
   if (given.contains("full")) chosen.receive_budget_bytes = 512 << 10;
   chosen.log = [&](std::string_view line) {
-    if (line.find(" connected, ") == std::string_view::npos) return;
+    if (!line.contains(" connected, ")) return;
     if (given["die"] == "connecting") static_cast<void>(raise(SIGKILL));
     if (given.erase("stranger") > 0) dial_as_a_stranger(given["secret"], line);
   };

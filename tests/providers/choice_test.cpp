@@ -38,16 +38,16 @@ TEST_CASE("what a provider offers decides how it is used" * doctest::test_suite(
                                fmt::print(stderr, "{}", reported_of("ofi+strict"));
                              }).complaints;
     const std::string context = fmt::format("{} gave {}", modes, said);
-    CHECK_MESSAGE(said.find(expected) != std::string::npos, context);
+    CHECK_MESSAGE(said.contains(expected), context);
   }
 }
 
 TEST_SUITE_BEGIN("choosing");
 
 TEST_CASE("the points of the contract that a provider breaks are named") {
-  CHECK(reported_of("ofi+shm").find("contract points 4") != std::string::npos);
+  CHECK(reported_of("ofi+shm").contains("contract points 4"));
   CHECK(reported_of("ofi+tcp;ofi_rxm").starts_with("usable"));
-  CHECK(reported_of("ofi+tcp;ofi_rxm").find("contract") == std::string::npos);
+  CHECK(!reported_of("ofi+tcp;ofi_rxm").contains("contract"));
 }
 
 TEST_CASE("udp and ofi+udp speak to each other, whichever dials") {

@@ -49,8 +49,8 @@ TEST_CASE("destroying an engine prints its live regions only if report_leaks ask
   CHECK(printed(1, 0) == "");
   const std::string report = printed(1, 3);
   CHECK(std::ranges::count(report, '\n') == 2);
-  CHECK(report.find("12345 bytes") != std::string::npos);
-  CHECK(report.find("registration_test.cpp:") != std::string::npos);
+  CHECK(report.contains("12345 bytes"));
+  CHECK(report.contains("registration_test.cpp:"));
   CHECK(report.ends_with("2 more regions are still alive\n"));
 }
 

@@ -102,7 +102,7 @@ void check_caught(const std::string& modes, const std::string& rule, void (*viol
   const child_result result = run_on_rig(modes, violate);
   INFO(rule, ", but it said: ", result.complaints);
   CHECK(result.aborted);
-  CHECK(result.complaints.find(rule) != std::string::npos);
+  CHECK(result.complaints.contains(rule));
 }
 
 TEST_SUITE_BEGIN("forking");

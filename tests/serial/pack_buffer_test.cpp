@@ -205,7 +205,7 @@ TEST_CASE("reserved memory is enough for that many bytes") {
 
 TEST_CASE("a long array unpacks over a target of any size and width") {
   std::vector<std::int16_t> sent(20'000);
-  std::iota(sent.begin(), sent.end(), std::int16_t{-10'000});
+  std::ranges::iota(sent, std::int16_t{-10'000});
   for (const std::size_t size : {0U, 5U, 9000U, 30'000U}) {
     std::vector<std::int16_t> same(size, 1);
     std::vector<std::int64_t> wider(size, 1);

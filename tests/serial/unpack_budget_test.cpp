@@ -144,7 +144,7 @@ TEST_CASE("a list of empty strings is refused before anything is allocated") {
   pack_reader reader{buffer.bytes(), unpack_budget{8 * buffer.bytes_used()}};
   CHECK(peak_of([&] { (void)reader.unpack_last_as<std::vector<std::string>>(error); }) == 0);
   CHECK(error == pack_errc::over_budget);
-  CHECK(error.message().find("raise the budget") != std::string::npos);
+  CHECK(error.message().contains("raise the budget"));
   CHECK(reader.bytes_charged() == 0);
 
   reader.set_budget({});

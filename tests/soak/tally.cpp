@@ -67,7 +67,7 @@ std::vector<std::string> tally::unreached() const {
   std::vector<std::string> missing;
   for (const branch& each : branches) {
     for (const carrier where : carriers) {
-      const bool required = each.required_on.find(name_of(where)) != std::string_view::npos;
+      const bool required = each.required_on.contains(name_of(where));
       const row& counts = rows_[static_cast<std::size_t>(each.what)];
       if (required && counts[static_cast<std::size_t>(where)] == 0) {
         missing.push_back(fmt::format("{} on {}", each.name, name_of(where)));

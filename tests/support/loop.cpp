@@ -20,7 +20,7 @@ bool is_described_as(std::string_view words) {
   const std::string scheme = transport_under_test();
   return scheme.starts_with("ofi+") &&
          std::ranges::any_of(info().transports, [&](const transport_info& each) {
-           return each.scheme == scheme && each.detail.find(words) != std::string::npos;
+           return each.scheme == scheme && each.detail.contains(words);
          });
 }
 

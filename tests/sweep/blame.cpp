@@ -21,7 +21,7 @@ std::array<const void*, 64> failed_callers{};
 std::size_t failed_caller_count = 0;
 
 int look_at_object(dl_phdr_info* object, std::size_t /*size*/, void* /*context*/) {
-  if (std::string_view{object->dlpi_name}.find("/libfabric.so") == std::string_view::npos) return 0;
+  if (!std::string_view{object->dlpi_name}.contains("/libfabric.so")) return 0;
   for (const auto& segment : std::span{object->dlpi_phdr, object->dlpi_phnum}) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
     libfabric_code = object->dlpi_addr + segment.p_vaddr;

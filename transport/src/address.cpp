@@ -76,7 +76,7 @@ address address::parse(std::string_view text) {
   const auto host = rest.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) {
     result.host = host.substr(1, host.size() - 2);  // A zone's letter case matters.
-    const bool whole = result.host.find('\0') == std::string::npos;
+    const bool whole = !result.host.contains('\0');
     if (!whole || result.needs_lookup()) throw malformed("has no IPv6 address in its brackets");
   } else {
     result.host = lower_case(host);
@@ -87,7 +87,7 @@ address address::parse(std::string_view text) {
 
 std::string address::to_string() const {
   if (is_named()) return fmt::format("{}://{}", scheme, host);
-  const bool ipv6 = host.find(':') != std::string::npos;
+  const bool ipv6 = host.contains(':');
   return ipv6 ? fmt::format("{}://[{}]:{}", scheme, host, port)
               : fmt::format("{}://{}:{}", scheme, host, port);
 }

@@ -16,8 +16,8 @@ answerer::answerer(switchboard& board, std::shared_ptr<port> at, path_token toke
       owner_{waiting},
       port_{std::move(at)},
       line_{std::make_unique<line>(board, token, std::move(way), static_cast<route&>(*this))},
-      said_{board.shared.settings, port_->secret},
-      ticks_left_{ticks_per_handshake + 1} {
+      said_{board.shared.settings, port_->secret} {
+  ticks_left_ = ticks_per_handshake + 1;
   said_.challenge.identity = board.shared.identity;
   said_.challenge.features = board.features();
   board.shared.random.fill(said_.challenge.fresh);

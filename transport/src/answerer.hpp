@@ -47,7 +47,7 @@ class answerer final : route {
   transcript said_;
   std::optional<instant> challenged_;  // When it first was.
   std::optional<refusal_reason> refused_;
-  unsigned ticks_left_;
+  unsigned ticks_left_ = 0;
   timer ticker_ = timer::calling<&answerer::tick>(this);
 };
 

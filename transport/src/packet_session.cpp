@@ -230,7 +230,7 @@ bool packet_session::post_packet(fragment& outgoing, packet_kind kind, bool ask)
 void packet_session::send_signal() {
   if (signal_ == nullptr) signal_ = pools_.reserve.take();
   if (signal_ != nullptr && signal_->posted) return;  // `on_sent` follows.
-  if (signal_ != nullptr && !(traits_.lossless && outgoing_.next() != nullptr)) {
+  if (signal_ != nullptr && (!traits_.lossless || outgoing_.next() == nullptr)) {
     signal_->peer = this;
     signal_->sequence = outgoing_.transmitted_end();
     signal_->size = header_bytes;

@@ -41,7 +41,7 @@ std::size_t completion_queue::read(link_events& events) noexcept {
   const ssize_t count = fi_cq_read(queue_, entries.data(), entries.size());
   if (count > 0) {
     waits_.on_completion();
-    for (const fi_cq_msg_entry& entry : std::span{entries}.first(std::size_t(count))) {
+    for (const fi_cq_msg_entry& entry : std::span{entries}.first(static_cast<std::size_t>(count))) {
       home_.complete(entry.op_context, entry.len, 0, events);
     }
     return static_cast<std::size_t>(count);

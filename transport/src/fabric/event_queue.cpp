@@ -45,7 +45,7 @@ std::optional<connection_event> event_queue::read() noexcept {
     return found < 0 ? failure_of(nullptr, -found) : failure_of(failure.fid, failure.err);
   }
   if (size < 0 && size != -FI_EAGAIN) return failure_of(nullptr, -size);
-  if (size < static_cast<ssize_t>(sizeof(fi_eq_cm_entry))) return std::nullopt;
+  if (std::cmp_less(size, sizeof(fi_eq_cm_entry))) return std::nullopt;
 
   const fi_eq_cm_entry& entry = buffer.entry();
   if (type == FI_CONNECTED) return connection_event{kind::connected, entry.fid};

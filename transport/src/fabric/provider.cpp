@@ -21,9 +21,9 @@ namespace weft::transport::fabric {
 namespace {
 
 struct endpoint_kind {
-  fi_ep_type type;
-  std::uint64_t capabilities;
-  std::uint64_t order;
+  fi_ep_type type = FI_EP_UNSPEC;
+  std::uint64_t capabilities = 0;
+  std::uint64_t order = 0;
   std::size_t receive_contexts = 0;
 };
 

@@ -101,7 +101,8 @@ socket_watch::socket_watch(descriptor_set& wakers)
 bool socket_watch::poll() {
   std::array<epoll_event, 32> events;  // NOLINT(*-member-init): output
   const int count = epoll_wait(epoll_.get(), events.data(), events.size(), 0);
-  for (const epoll_event& each : std::span{events}.first(std::size_t(std::max(count, 0)))) {
+  for (const epoll_event& each :
+       std::span{events}.first(static_cast<std::size_t>(std::max(count, 0)))) {
     const auto told = owners_.find(int{each.data.fd});
     if (told != owners_.end()) told->second->on_readable();
   }

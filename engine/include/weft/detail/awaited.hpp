@@ -109,7 +109,7 @@ concept plain_await = requires { typename awaited_on<std::decay_t<Token>>::execu
 template <class Operation, class Token, class... Args>
 auto initiate_send(Token&& token, const handle& subject, Args&&... args) {
   if constexpr (plain_await<Token>) {
-    using executor = typename awaited_on<std::decay_t<Token>>::executor;
+    using executor = awaited_on<std::decay_t<Token>>::executor;
     if (runs_alone(subject)) {
       return await_send<Operation, executor>(subject, std::forward<Args>(args)...);
     }
@@ -121,7 +121,7 @@ auto initiate_send(Token&& token, const handle& subject, Args&&... args) {
 template <class Operation, class Token, class Look, class... Args>
 auto initiate_receive(Token&& token, const handle& subject, Look at_hand, Args&&... args) {
   if constexpr (plain_await<Token>) {
-    using executor = typename awaited_on<std::decay_t<Token>>::executor;
+    using executor = awaited_on<std::decay_t<Token>>::executor;
     using result = std::tuple_element_t<0, decltype(std::declval<Operation&>().take_results())>;
     if (at_hand()) {
       return await_receive<Operation, result, executor>(subject, std::forward<Args>(args)...);

@@ -53,7 +53,7 @@ class flattened {
 
  private:
   static constexpr std::optional<std::size_t> fixed_count = []() -> std::optional<std::size_t> {
-    if constexpr (requires { std::tuple_size<Buffers>::value; }) return std::tuple_size_v<Buffers>;
+    if constexpr (requires { sizeof(std::tuple_size<Buffers>); }) return std::tuple_size_v<Buffers>;
     if (std::is_convertible_v<Buffers, asio::const_buffer>) return 1;
     return std::nullopt;
   }();

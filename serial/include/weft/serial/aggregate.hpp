@@ -138,8 +138,8 @@ constexpr bool binds_as_counted() {
   constexpr std::make_index_sequence<count> fields;
   if constexpr (count > max_fields) {
     return false;
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
-    return std::tuple_size<T>::value == count;
+  } else if constexpr (requires { sizeof(std::tuple_size<T>); }) {
+    return std::tuple_size_v<T> == count;
   } else if constexpr (has_base<T>(fields)) {
     return [&]<std::size_t... Holder>(std::index_sequence<Holder...>) {
       return (wraps_base<T, Holder>(fields) || ...);

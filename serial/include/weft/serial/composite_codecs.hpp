@@ -153,7 +153,7 @@ struct shape_codec<std::variant<T...>> : basic_codec<ability::own, T...> {
 /// `std::map`, `std::unordered_map` and their like, known by what they can do, which spares every
 /// user their headers.
 template <class T>
-concept unique_map = !std::is_aggregate_v<T> && requires(T map, typename T::key_type key) {
+concept unique_map = !std::is_aggregate_v<T> && requires(T map, T::key_type key) {
   typename T::mapped_type;
   map.insert_or_assign(map.end(), std::move(key), std::declval<typename T::mapped_type>());
 };

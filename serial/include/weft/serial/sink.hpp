@@ -26,7 +26,8 @@ class WEFT_EXPORT output {
       : storage_{&storage}, end_{storage.data() + storage.size()} {}
 
   [[nodiscard]] bool has_room(const std::byte* at, std::size_t size) const noexcept {
-    return size <= static_cast<std::size_t>(end_ - at);
+    const auto room = static_cast<std::size_t>(end_ - at);
+    return size <= room;
   }
 
   /// Makes room for `size` bytes at `at`, and returns where that position now is.
