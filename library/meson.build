@@ -34,8 +34,8 @@ built_with = custom_target(
     'weft_built_with.hpp.in',
     output: 'weft_built_with.ii',
     include_directories: export_include,
-    # Meson 1.0 would take it for assembly.
-    kwargs: meson.version().version_compare('< 1.3.2') ? {'compile_args': '-xc++'} : {},
+    # Meson 1.0 would take it for assembly, and adds a -c that Clang warns of.
+    kwargs: meson.version().version_compare('< 1.3.2') ? {'compile_args': ['-xc++', '-w']} : {},
   ),
   output: 'weft_built_with.hpp',
   command: ['sed', '-n', '/^namespace weft::detail::built_with/,$p', '@INPUT@'],
