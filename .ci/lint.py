@@ -24,7 +24,7 @@ UNITS = {
     "layers": r"(serial|memory|transport|engine)/(?!.*pmix_absent)",
     "engine_tests": r"tests/(engine|calls|support)/",
     "programs": r"examples/|tests/install/|tests/job/rank",
-    "other_tests": r"tests/(job|providers|simulation|soak|fuzz/packet)",
+    "other_tests": r"tests/(job|rooms|providers|simulation|soak|fuzz/packet)",
     "sweep": r"tests/sweep/",
     "part_tests": r"tests/",
     "corners": r"tools/benchmarks/corners/",

@@ -5,7 +5,7 @@ version_parts = meson.project_version().split('.')
 abi_version = version_parts[0] + '.' + version_parts[1]
 
 layer_objects = []
-foreach layer : [serial_lib, memory_lib, transport_lib, engine_lib]
+foreach layer : [serial_lib, memory_lib, transport_lib, engine_lib, services_lib, launch_lib]
   layer_objects += layer.extract_all_objects(recursive: false)
 endforeach
 
@@ -47,21 +47,24 @@ built_with = custom_target(
 weft_dep = declare_dependency(
   compile_args: asio_args,
   sources: built_with,
-  include_directories: ['.', serial_include, memory_include, transport_include, engine_include],
+  include_directories: ['.', serial_include, memory_include, transport_include, engine_include, services_include, launch_include],
   link_with: weft_lib,
   dependencies: [dependency('threads'), fmt],
 )
 meson.override_dependency('weft', weft_dep)
 
 # The public headers, and of the others only those that they include.
-install_subdir('../engine/include/weft', install_dir: get_option('includedir'))
+foreach part : ['engine', 'engine/services', 'engine/launch']
+  install_subdir('..' / part / 'include/weft', install_dir: get_option('includedir'))
+endforeach
 install_subdir(
   '../serial/include/weft',
   install_dir: get_option('includedir'),
-  exclude_files: 'serial/record.hpp',
+  exclude_files: ['serial/record.hpp', 'serial/typed_text.hpp'],
 )
 install_headers(
   'include/weft/export.hpp',
+  'include/weft/weft.hpp',
   '../transport/include/weft/error.hpp',
   '../transport/include/weft/faults.hpp',
   install_dir: headers,

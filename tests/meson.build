@@ -1,16 +1,19 @@
 # doctest is header-only, and ships no pkg-config file.
 cpp.has_header('doctest/doctest.h', required: true)
+# Clang warns of its __COUNTER__, and of a header that Debian's version includes.
+doctest_args = cpp.get_id() == 'clang' ? ['-Wno-c2y-extensions', '-Wno-#warnings'] : []
 
 # Tests compile quickly. The library under test is still optimised.
 test_options = ['optimization=1']
 doctest_main = static_library(
   'doctest-main',
   'support/main.cpp',
+  cpp_args: doctest_args,
   override_options: ['optimization=0'],
   build_by_default: false,
 )
 doctest = declare_dependency(
-  compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  compile_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', doctest_args],
   include_directories: '.',
   link_with: doctest_main,
 )
@@ -26,6 +29,7 @@ python_env = {'PYTHONPATH': meson.current_source_dir() / 'support', 'PYTHONDONTW
 subdir('serial')
 subdir('memory')
 subdir('transport')
+subdir('rooms')
 subdir('engine')
 subdir('providers')
 subdir('calls')

@@ -3,7 +3,7 @@ workload_lib = static_library(
   'workload',
   'cli/workload.cpp',
   include_directories: tools_include,
-  dependencies: engine_dep,
+  dependencies: weft_dep,
 )
 
 weft_tool = executable(
@@ -26,8 +26,9 @@ weft_tool = executable(
   cpp_args: version_define,
   include_directories: tools_include,
   link_with: workload_lib,
-  dependencies: [engine_dep, dependency('CLI11')],
+  dependencies: [weft_dep, dependency('CLI11')],
   install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )
 
 subdir('compare')

@@ -1,30 +1,27 @@
 #include <cstdio>
 
-#include <asio/ip/tcp.hpp>
-#include <asio/version.hpp>
-#include <fmt/format.h>
-
 #include <weft/engine.hpp>
 #include <weft/error.hpp>
 #include <weft/info.hpp>
 #include <weft/transport/catalogue.hpp>
 
 #include "core.hpp"
-#include "progress.hpp"
+#include "loop/asio_driver.hpp"
+#include "loop/host_lookup.hpp"
 
 namespace weft {
 namespace {
 
 using detail::core;
 
-transport::address numeric(std::string_view text, const asio::any_io_executor& executor) {
-  transport::address parsed = transport::address::parse(text);
-  if (!parsed.needs_lookup()) return parsed;
-  std::error_code error;
-  const auto found = asio::ip::tcp::resolver{executor}.resolve(parsed.host, "", error);
-  if (error) throw std::system_error{errc::host_not_found, parsed.to_string()};
-  parsed.host = found.begin()->endpoint().address().to_string();
-  return parsed;
+detail::lease_ptr start_engine(const engine::executor_type& executor, const options& chosen) {
+  return detail::asio_driver::start(executor, [&](detail::driver& runner,
+                                                  transport::descriptor_set& wakers) {
+    const auto open = [&wakers](const transport::first_use& first, transport::environment& env) {
+      return transport::open_network(first, env, wakers);
+    };
+    return std::make_shared<core>(chosen, transport::random_source{}, open, runner);
+  });
 }
 
 }  // namespace
@@ -32,7 +29,7 @@ transport::address numeric(std::string_view text, const asio::any_io_executor& e
 engine::engine(const executor_type& executor) : engine{executor, options{}} {}
 
 engine::engine(const executor_type& executor, const options& chosen)
-    : receiver{{detail::progress::start(executor, chosen)}} {}
+    : engine_ref{detail::handle{start_engine(executor, chosen)}} {}
 
 engine& engine::operator=(engine&& other) noexcept {
   engine replaced{std::move(other)};
@@ -42,28 +39,41 @@ engine& engine::operator=(engine&& other) noexcept {
 
 engine::~engine() {
   if (!handle().held || core::of(handle()).inherited()) return;
-  core& home = core::of(handle());
-  const auto lock = home.lock();
-  if (const auto limit = home.settings.report_leaks) {
+  core& inner = core::of(handle());
+  const auto lock = inner.lock();
+  if (const auto limit = inner.settings.report_leaks) {
     static_cast<void>(
-        transport::attempt([&] { return std::fputs(leaks(*limit).text().c_str(), stderr); }));
+        memory::attempt([&] { return std::fputs(leaks(*limit).text().c_str(), stderr); }));
   }
-  home.enter();
-  home.abandon();
+  inner.enter();
+  inner.abandon();
 }
 
-listener engine::listen(std::string_view address) {
-  const transport::address local = numeric(address, get_executor());
-  core& home = core::of(handle());
-  const auto lock = home.lock();
-  home.enter();
-  return home.listen(local);
+listener engine_ref::listen(std::string_view address, std::string_view secret) const {
+  transport::address local = transport::address::parse(address);
+  local.secret = secret;
+  if (local.needs_lookup()) {
+    const std::vector<std::string> hosts = detail::look_up_now(get_executor(), local.host);
+    if (hosts.empty()) throw std::system_error{errc::host_not_found, local.to_string()};
+    local.host = hosts.front();
+  }
+  core& inner = core::of(handle().checked());
+  const auto lock = inner.lock();
+  inner.enter();
+  return inner.listen(local);
 }
 
-engine_counters engine::counters() const {
-  core& home = core::of(handle().checked());
-  const auto lock = home.lock();
-  return home.counters();
+peer engine_ref::connect_to_self() const {
+  core& inner = core::of(handle().checked());
+  const auto lock = inner.lock();
+  inner.enter();
+  return inner.connect_to_self();
+}
+
+engine_counters engine_ref::counters() const {
+  core& inner = core::of(handle().checked());
+  const auto lock = inner.lock();
+  return inner.counters();
 }
 
 listener& listener::operator=(listener&& other) noexcept {
@@ -77,19 +87,18 @@ listener& listener::operator=(listener&& other) noexcept {
 
 void listener::close() noexcept {
   if (!engine_.held || core::of(engine_).inherited()) return;
-  core& home = core::of(engine_);
-  const auto lock = home.lock();
+  core& inner = core::of(engine_);
+  const auto lock = inner.lock();
   if (const auto open = acceptor_.lock()) {
-    home.enter();
-    home.stop_listening(*open);
+    inner.enter();
+    inner.stop_listening(*open);
   }
 }
 
 library_info info() {
   library_info result{.version = WEFT_VERSION,
                       .wire_version = transport::wire_version(),
-                      .asio_version = fmt::format("{}.{}.{}", ASIO_VERSION / 100000,
-                                                  ASIO_VERSION / 100 % 1000, ASIO_VERSION % 100),
+                      .asio_version = detail::asio_driver::version(),
                       .libfabric_version = transport::libfabric_version(),
                       .transports = {}};
   for (const transport::availability& each : transport::survey()) {

@@ -1,50 +1,44 @@
-// Where the handles and operations of the public headers meet the core.
+// Which room each operation of the public headers goes to.
 #include <stdexcept>
-
-#include <asio/error.hpp>
 
 #include <weft/arrival.hpp>
 #include <weft/error.hpp>
 
 #include "core.hpp"
-#include "dialling.hpp"
-#include "sure_post.hpp"
+#include "peers/connector.hpp"
 
 namespace weft {
 namespace detail {
 namespace {
 
-// Nothing of the engine may be used, but its executor is the child's own.
-[[gnu::noinline]] void fail_in_child(operation& started) noexcept {
-  const asio::any_io_executor& executor = started.target.held->home->executor;
-  if (!executor) return started.discard();
-  started.error = errc::other_process;
-  started.done = true;
-  insist([&] { asio::post(executor, [&started] { started.deliver(); }); });
+// That `try_receive` reads past to reach its message.
+constexpr int most_frames_per_try = 512;
+
+message_reader* reader_of(const handle& target) noexcept {
+  return target.held->leased != nullptr ? &target.held->leased->reader() : nullptr;
+}
+
+[[gnu::noinline]] bool search(const handle& target, match wanted, const buffer_list& space,
+                              found_message& got, std::error_code& error) {
+  matcher& matching = core::of(target).matching;
+  message_reader* const bound = reader_of(target);
+  if (!matching.seems_at_hand(bound, target.channel, wanted)) {
+    if (bound != nullptr) error = bound->receiver.ending();
+    return false;
+  }
+  unqueued<buffer_receive> receive{target, wanted};
+  receive.bytes = space;
+  if (!matching.attempt(receive, bound, most_frames_per_try)) {
+    if (bound != nullptr && matcher::oldest_stored(receive, wanted) == nullptr)
+      error = bound->receiver.ending();
+    return false;
+  }
+  error = receive.error;
+  got = {receive.arrived_tag, std::move(receive.source), receive.size};
+  return true;
 }
 
 }  // namespace
-
-void lease_ptr::end(lease& unheld) noexcept {
-  const auto home = std::static_pointer_cast<core>(unheld.home);
-  if (!home->post(unheld, mail::kind::end_lease) && --unheld.terms == 0) unheld.home.reset();
-}
-
-std::exception_ptr exception_for(std::error_code error) noexcept try {
-  return std::make_exception_ptr(std::system_error{error});
-} catch (const std::bad_alloc&) {
-  return std::current_exception();
-}
-
-void throw_empty_handle() {
-  throw std::logic_error{"weft: the handle is empty; it was default-constructed or moved from"};
-}
-
-void owned_bytes::give_back::operator()(void* used) const noexcept {
-  if (core::taking_turn == home) return home->blocks.give_back(used, size);
-  if (static_cast<core*>(home)->inherited()) return ::operator delete(used);
-  home->blocks.give_back_from_any_thread(used, size);
-}
 
 bool claim::at_hand() const noexcept { return claimed_->at_hand(); }
 
@@ -53,42 +47,9 @@ void claim::give_up(bool discard) noexcept {
                          discard ? mail::kind::discard : mail::kind::put_back);
 }
 
-void operation::start() noexcept {
-  core& engine = core::of(target);
-  if (engine.inherited()) [[unlikely]]
-    return fail_in_child(*this);
-  if (foreign) [[unlikely]] {
-    // Another thread may finish the operation, and with it the engine, before `post` returns.
-    const handle keeps_the_engine = target;
-    if (!engine.post(*this, mail::kind::start)) discard();
-    return;
-  }
-  engine.enter();
-  engine.start(*this);
-}
+[[gnu::flatten]] void send_operation::begin() { target.held->leased->sender().start(*this); }
 
-void operation::cancel() noexcept {
-  core& engine = core::of(target);
-  if (foreign || engine.inherited()) {
-    engine.post(*this, mail::kind::cancel);
-    return;
-  }
-  engine.enter();
-  engine.cancel(*this);
-}
-
-void operation::on_undelivered() noexcept {
-  if (!core::take_back(*this)) discard();
-}
-
-void operation::expire(void* self) {
-  auto& late = *static_cast<operation*>(self);
-  core::of(late.target).cancel(late);
-}
-
-[[gnu::flatten]] void send_operation::begin() { target.held->leased->out.start(*this); }
-
-bool send_operation::withdraw() { return target.held->leased->out.withdraw(*this); }
+bool send_operation::withdraw() { return target.held->leased->sender().withdraw(*this); }
 
 [[gnu::flatten]] bool try_send(const handle& target, std::uint64_t tag, const buffer_list& bytes,
                                std::error_code& error) {
@@ -97,18 +58,68 @@ bool send_operation::withdraw() { return target.held->leased->out.withdraw(*this
     return false;
   }
   core::of(target).enter();
-  outbound& out = target.held->leased->out;
+  message_sender& out = target.held->leased->sender();
   error = out.refusal();
   return out.try_send(target.channel, tag, bytes);
 }
-
-bool runs_alone(const handle& target) noexcept { return core::of(target).runs_one_handler(); }
 
 bool may_go_on(const handle& target) noexcept { return core::of(target).lets_handler_go_on(); }
 
 [[gnu::flatten]] bool send_if_may_go_on(const handle& target, std::uint64_t tag,
                                         const buffer_list& bytes) {
-  return may_go_on(target) && target.held->leased->out.send_now(target.channel, tag, bytes);
+  return may_go_on(target) && target.held->leased->sender().send_now(target.channel, tag, bytes);
+}
+
+[[gnu::flatten]] void receive_operation::begin() {
+  core::of(target).matching.start(*this, reader_of(target));
+}
+
+bool receive_operation::withdraw() { return matcher::withdraw(*this); }
+
+// A probe needs its message stored in any case.
+[[gnu::flatten]] bool receive_operation::attempt() {
+  return core::of(target).matching.attempt(*this, reader_of(target), kind == mode::probe ? 1 : 0);
+}
+
+void receive_operation::own(std::size_t count) {
+  void* block = target.engine().blocks.take(count);
+  owned = {{block, {&target.engine(), count}}, {static_cast<std::byte*>(block), count}};
+  bytes = list_of(owned.bytes);
+}
+
+[[gnu::flatten]] bool seems_at_hand(const handle& target, std::uint64_t tag, std::uint64_t mask) {
+  core& engine = core::of(target);
+  return !engine.has_ready() && !engine.inherited() &&
+         engine.matching.seems_at_hand(reader_of(target), target.channel, {tag, mask});
+}
+
+[[gnu::flatten]] bool receive_in_place(const handle& target, std::uint64_t tag, std::uint64_t mask,
+                                       const buffer_list& space, found_message& got) {
+  return may_go_on(target) && core::of(target).matching.copy_in_place(
+                                  reader_of(target), target.channel, {tag, mask}, space, got);
+}
+
+[[gnu::flatten]] bool try_receive(const handle& target, std::uint64_t tag, std::uint64_t mask,
+                                  const buffer_list& space, found_message& got,
+                                  std::error_code& error) try {
+  core& engine = core::of(target);
+  if (engine.inherited()) {
+    error = errc::other_process;
+    return false;
+  }
+  engine.enter();
+  error = engine.abandoned ? aborted() : engine.success;
+  if (error ||
+      !(engine.matching.copy_in_place(reader_of(target), target.channel, {tag, mask}, space, got) ||
+        search(target, {tag, mask}, space, got, error))) {
+    return false;
+  }
+  // A loop of these may not end the turn for a long time, and its sender must not wait for credit.
+  frame_writer& writer = (got.source ? got.source : target.held)->leased->writer();
+  if (writer.has_backlog()) writer.flush();
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;  // Nothing was taken.
 }
 
 std::tuple<peer> operation_for_peer::take_results() noexcept {
@@ -116,7 +127,8 @@ std::tuple<peer> operation_for_peer::take_results() noexcept {
 }
 
 void connect_operation::begin() {
-  attempt = std::make_shared<dialling>(core::of(target), *this);
+  core& engine = core::of(target);
+  attempt = std::make_shared<connector>(engine, engine.peers, engine.networks, *this);
   attempt->begin();
 }
 
@@ -137,6 +149,26 @@ void end_operation::begin() { target.held->leased->await_end(*this); }
 detail::handle receiver::handle_of_channel(std::size_t number) const {
   if (number > UINT16_MAX) throw std::out_of_range{"weft: channels are numbered from 0 to 65535"};
   return {handle_.checked().held, static_cast<std::uint16_t>(number)};
+}
+
+const options& receiver::engine_options() const {
+  return detail::core::of(handle_.checked()).settings;
+}
+
+void peer::abort(std::error_code why) const {
+  detail::core& engine = detail::core::of(handle().checked());
+  if (!why) throw std::invalid_argument{"weft: a peer is aborted with an error"};
+  if (engine.inherited()) return;
+  const auto lock = engine.lock();
+  engine.enter();
+  handle().held->leased->drop(why);
+}
+
+bool peer::reserve_channel() const {
+  detail::core& engine = detail::core::of(handle().checked());
+  const auto lock = engine.lock();
+  engine.enter();
+  return handle().held->leased->reader().receiver.open(handle().channel);
 }
 
 peer_counters peer::counters() const {

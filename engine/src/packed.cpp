@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include <weft/detail/packed.hpp>
+#include <weft/packed.hpp>
 #include <weft/transport/stay_loaded.hpp>
 
-namespace weft::detail {
+namespace weft {
 namespace {
 
 class pack_pool;
@@ -68,7 +68,7 @@ class pack_pool {
 
 }  // namespace
 
-std::error_code packing_failure() noexcept {
+std::error_code detail::packing_failure() noexcept {
   try {
     throw;
   } catch (const std::system_error& thrown) {
@@ -96,4 +96,4 @@ void packed::give_back::operator()(pack_buffer* used) const noexcept {
   if (pack_pool* pool = pack_pool::of_this_thread()) pool->keep_or_free(std::move(owned));
 }
 
-}  // namespace weft::detail
+}  // namespace weft

@@ -12,41 +12,41 @@ namespace detail {
 namespace {
 
 void cut_off_if_not_ours(core& engine, const memory::region_record& region) {
-  if (!region.allocated()) engine.lent.cut_off(region);
+  if (!region.allocated()) engine.grants.cut_off(region);
 }
 
 }  // namespace
 
-void access_operation::begin() { target.held->leased->borrowed.start(*this); }
+void access_operation::begin() { target.held->leased->accesses().start(*this); }
 
-bool access_operation::withdraw() { return target.held->leased->borrowed.withdraw(*this); }
+bool access_operation::withdraw() { return target.held->leased->accesses().withdraw(*this); }
 
-void revoke_operation::begin() { core::of(target).lent.revoke(id_, this); }
+void revoke_operation::begin() { core::of(target).grants.revoke(id_, this); }
 
 region_owner::~region_owner() {
   if (record == nullptr || core::of(engine).inherited()) return;
-  core& home = core::of(engine);
-  const auto lock = home.lock();
-  home.enter();
-  home.lent.revoke_all(*record, loan::phase::dropped);
-  cut_off_if_not_ours(home, *record);
-  home.shared.regions.release(*record);
+  core& inner = core::of(engine);
+  const auto lock = inner.lock();
+  inner.enter();
+  inner.grants.revoke_all(*record, grant_record::phase::dropped);
+  cut_off_if_not_ours(inner, *record);
+  inner.env.regions.release(*record);
 }
 
 void release_operation::begin() {
-  core& home = core::of(target);
+  core& inner = core::of(target);
   awaited_ = std::exchange(region_.record, nullptr);
-  awaited_->on_unused = [this, &home] { home.complete(*this); };
-  home.lent.revoke_all(*awaited_, loan::phase::revoked);
-  home.shared.regions.release(*awaited_);
+  awaited_->on_unused = [this, &inner] { inner.complete(*this); };
+  inner.grants.revoke_all(*awaited_, grant_record::phase::revoked);
+  inner.env.regions.release(*awaited_);
 }
 
 bool release_operation::withdraw() {
-  core& home = core::of(target);
+  core& inner = core::of(target);
   const auto kept = memory::registry::pinned(*awaited_);
   awaited_->on_unused = nullptr;
-  home.lent.revoke_all(*awaited_, loan::phase::dropped);
-  cut_off_if_not_ours(home, *awaited_);
+  inner.grants.revoke_all(*awaited_, grant_record::phase::dropped);
+  cut_off_if_not_ours(inner, *awaited_);
   return true;
 }
 
@@ -63,10 +63,10 @@ grant& grant::operator=(grant&& other) noexcept {
 
 grant::~grant() {
   if (!engine_.held || core::of(engine_).inherited()) return;
-  core& home = core::of(engine_);
-  const auto lock = home.lock();
-  home.enter();
-  home.lent.revoke(handle_.grant_id(), nullptr);
+  core& inner = core::of(engine_);
+  const auto lock = inner.lock();
+  inner.enter();
+  inner.grants.revoke(handle_.grant_id(), nullptr);
 }
 
 std::span<std::byte> region::bytes() const noexcept {
@@ -74,8 +74,8 @@ std::span<std::byte> region::bytes() const noexcept {
 }
 
 grant region::grant(const peer& borrower, access rights, const extents& parts) const {
-  core& home = core::of(owned_.engine.checked());
-  if (&core::of(borrower.handle().checked()) != &home) {
+  core& inner = core::of(owned_.engine.checked());
+  if (&core::of(detail::handle_of(borrower).checked()) != &inner) {
     throw std::invalid_argument{"weft: a region can be lent only to a peer of its own engine"};
   }
   for (const extent& each : parts.list()) {
@@ -83,38 +83,37 @@ grant region::grant(const peer& borrower, access rights, const extents& parts) c
     throw std::out_of_range{fmt::format("weft: {} bytes at offset {} are not all in a region of {}",
                                         each.size, each.offset, size())};
   }
-  const auto lock = home.lock();
+  const auto lock = inner.lock();
   return {owned_.engine,
-          home.lent.lend(*owned_.record, borrower.handle().held->leased->serial_number, rights,
-                         parts.list())};
+          inner.grants.lend(*owned_.record, detail::handle_of(borrower).held->leased->number(),
+                            rights, parts.list())};
 }
 
 void region::register_now() const {
-  core& home = core::of(owned_.engine.checked());
-  const auto lock = home.lock();
-  if (const std::error_code error = home.shared.regions.register_everywhere(*owned_.record)) {
+  core& inner = core::of(owned_.engine.checked());
+  const auto lock = inner.lock();
+  if (const std::error_code error = inner.env.regions.register_everywhere(*owned_.record)) {
     throw std::system_error{error, fmt::format("registering {} bytes", size())};
   }
 }
 
 region engine::allocate(std::size_t size, memory::call_site where) {
-  core& home = core::of(handle().checked());
-  const auto lock = home.lock();
-  return region{{handle(), home.shared.regions.allocate(size, where)}};
+  core& inner = core::of(handle().checked());
+  const auto lock = inner.lock();
+  return region{{handle(), inner.env.regions.allocate(size, where)}};
 }
 
-region engine::register_memory(asio::mutable_buffer bytes, memory::call_site where) {
-  core& home = core::of(handle().checked());
-  const auto lock = home.lock();
-  const std::span adopted{static_cast<std::byte*>(bytes.data()), bytes.size()};
-  return region{{handle(), home.shared.regions.adopt(adopted, where)}};
+region engine::register_memory(std::span<std::byte> bytes, memory::call_site where) {
+  core& inner = core::of(handle().checked());
+  const auto lock = inner.lock();
+  return region{{handle(), inner.env.regions.adopt(bytes, where)}};
 }
 
 leak_report engine::leaks(std::size_t limit) const {
-  core& home = core::of(handle().checked());
-  const auto lock = home.lock();
+  core& inner = core::of(handle().checked());
+  const auto lock = inner.lock();
   leak_report report;
-  for (const memory::region_record& each : home.shared.regions.alive()) {
+  for (const memory::region_record& each : inner.env.regions.alive()) {
     if (report.listed.size() == limit) {
       ++report.unlisted;
     } else {

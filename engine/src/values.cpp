@@ -2,7 +2,7 @@
 #include <weft/peer.hpp>
 
 #include "core.hpp"
-#include "cursor.hpp"
+#include "frames/cursor.hpp"
 
 namespace weft::detail {
 

@@ -22,7 +22,7 @@ fragment_pool::shape within(std::size_t pool_bytes, std::size_t fragment_bytes) 
 
 }  // namespace
 
-void fragment::release() noexcept { home->release(*this); }
+void fragment::release() noexcept { pool->release(*this); }
 
 fragment* fragment_pool::take() noexcept {
   if (!ensure_free(1)) return nullptr;
@@ -31,7 +31,7 @@ fragment* fragment_pool::take() noexcept {
 }
 
 void fragment_pool::release(fragment& used) noexcept {
-  assert(used.home == this && in_use_ > 0);
+  assert(used.pool == this && in_use_ > 0);
   used.unlink();
   used.peer = nullptr;
   used.posted = used.acknowledged = used.urgent = used.announces = false;
@@ -110,7 +110,7 @@ bool fragment_pool::grow() noexcept try {
   for (std::size_t index = 0; index < count; ++index) {
     fragment& fresh = kept.fragments[index];
     fresh.kind = kind_;
-    fresh.home = this;
+    fresh.pool = this;
     fresh.storage = storage.subspan(index * stride, shape_.fragment_bytes);
     fresh.descriptor = kept.registered.descriptor;
     free_.push_back(fresh);

@@ -14,7 +14,7 @@ interval interval_of(std::span<const std::byte> bytes) noexcept {
 }  // namespace
 
 void registry::unpin::operator()(region_record* pinned) const noexcept {
-  if (--pinned->pins_ == 0 && pinned->released_) pinned->home_->retire(*pinned);
+  if (--pinned->pins_ == 0 && pinned->released_) pinned->registry_->retire(*pinned);
 }
 
 registry::~registry() {
@@ -38,7 +38,7 @@ region_record& registry::adopt(std::span<std::byte> bytes, call_site where) {
 
 region_record& registry::admit(std::unique_ptr<region_record> region, std::span<std::byte> bytes,
                                call_site where) {
-  region->home_ = this;
+  region->registry_ = this;
   region->bytes = bytes;
   region->made_at = where;
   region->released_ = false;

@@ -4,6 +4,7 @@
 #include <asio/co_spawn.hpp>
 #include <asio/detached.hpp>
 #include <asio/post.hpp>
+#include <asio/redirect_error.hpp>
 #include <asio/use_awaitable.hpp>
 
 #include "support/engine_test.hpp"
@@ -99,6 +100,40 @@ TEST_CASE_FIXTURE(two_engines, "an awaited receive that is too small throws, and
   finish(flush(a));
   run_to_the_end(*this, receive_into_too_little(b));
   CHECK(next_text(b) == "too long");
+}
+
+asio::awaitable<void> use_each_adapter(peer other) {
+  const detail::as_tuple_t<asio::use_awaitable_t<>> as_tuple{use_awaitable};
+  std::array<char, 2> space{};
+  std::error_code redirected = errc::closed;
+  co_await other.async_receive(0, use_awaitable);
+
+  const auto [too_large, about] = co_await other.async_receive(1, asio::buffer(space), as_tuple);
+  CHECK(too_large == errc::message_too_large);
+  CHECK(about.size == 8);
+  const receipt same = co_await other.async_receive(
+      1, asio::buffer(space), asio::redirect_error(use_awaitable, redirected));
+  CHECK(redirected == errc::message_too_large);
+  CHECK(same.size == 8);
+  const auto [none, whole] = co_await other.async_receive(1, timeout(1h, as_tuple));
+  CHECK(none == success);
+  CHECK(whole.text() == "too long");
+
+  co_await other.async_send(2, asio::buffer(space),
+                            asio::redirect_error(use_awaitable, redirected));
+  CHECK(redirected == success);
+  CHECK(std::get<0>(co_await other.async_send(2, asio::buffer(space), as_tuple)) == success);
+  const std::error_code late =
+      co_await error_of(other.async_receive(3, asio::buffer(space), timeout(1ms, use_awaitable)));
+  CHECK(late == aborted);
+}
+
+TEST_CASE_FIXTURE(two_engines, "an await that ends at once reports as its token asks") {
+  send(a, 0, "");
+  send(a, 1, "too long");
+  finish(flush(a));
+  run_to_the_end(*this, use_each_adapter(b));
+  CHECK(b.counters().messages_sent == 2);
 }
 
 asio::awaitable<void> send_behind_a_callback(peer to) {

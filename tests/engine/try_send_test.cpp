@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(two_engines, "a copy that is being fetched can be read, put ba
   SUBCASE("discarded") { first.discard(); }
   CHECK(finish(receive(b, any_tag))->owned.tag() == 2);
   finish(flush(a));
-  CHECK(b.counters().unread_bytes == 0);
+  until([&] { return b.counters().unread_bytes == 0; });
 }
 
 TEST_CASE_FIXTURE(cramped_receiver,

@@ -11,7 +11,7 @@
 #include <asio/bind_cancellation_slot.hpp>
 #include <asio/use_awaitable.hpp>
 
-#include "packet.hpp"
+#include "links/packet.hpp"
 #include "support/loop.hpp"
 #include "support/rogue.hpp"
 #include "world.hpp"
@@ -87,8 +87,8 @@ class victim {
     sim_.run_for(time);
     io_.restart();
     io_.poll();
-    attacker_.core().shared.timers.set_now(sim_.air.now);
-    attacker_.core().shared.timers.run_expired();
+    attacker_.core().env.timers.set_now(sim_.air.now);
+    attacker_.core().env.timers.run_expired();
     other_->poll();
   }
 

@@ -1,4 +1,4 @@
-#include "job/interfaces.hpp"
+#include "interfaces.hpp"
 
 #include <doctest/doctest.h>
 

@@ -3,7 +3,7 @@ job_tests = executable(
   'alone_test.cpp',
   'interfaces_test.cpp',
   dependencies: engine_test_dep,
-  include_directories: engine_internals,
+  include_directories: include_directories('../../engine/launch/src'),
   override_options: ['optimization=0'],
   build_by_default: false,
 )

@@ -11,7 +11,7 @@
 #include <fmt/format.h>
 
 #include "common/tied_fork.hpp"
-#include "fabric/library.hpp"
+#include "links/fabric/library.hpp"
 #include "support/remote.hpp"
 
 namespace weft::test {

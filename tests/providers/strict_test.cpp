@@ -10,7 +10,7 @@
 #include <rdma/fi_rma.h>
 
 #include "child.hpp"
-#include "fabric/provider.hpp"
+#include "links/fabric/provider.hpp"
 #include "support/engine_test.hpp"
 
 namespace weft::test {

@@ -1,5 +1,5 @@
 // What needs a hand on single packets, or exact time.
-#include "handshake.hpp"
+#include "handshake/handshake.hpp"
 #include "support/engine_test.hpp"
 #include "world.hpp"
 
@@ -121,7 +121,7 @@ TEST_CASE_FIXTURE(datagram_world, "half-finished handshakes are bounded in numbe
   }
   run_for(1ms);
   CHECK(challenges > transport::most_handshakes);
-  CHECK(server.core().shared.timers.size() < transport::most_handshakes + 10);
+  CHECK(server.core().env.timers.size() < transport::most_handshakes + 10);
   CHECK(ended(client.connect(port.address())) == success);
   CHECK(server.core().networks.greeting());
   run_for(6s);

@@ -10,7 +10,7 @@
 
 #include <weft/transport/environment.hpp>
 
-#include "link.hpp"
+#include "links/link.hpp"
 
 namespace weft::test {
 

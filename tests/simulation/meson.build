@@ -17,7 +17,6 @@ simulation_tests = executable(
   'datagram_test.cpp',
   'party.cpp',
   'scenario.cpp',
-  'patience_test.cpp',
   'seeds_test.cpp',
   dependencies: [doctest, simulation_dep],
   override_options: test_options,

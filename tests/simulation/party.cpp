@@ -222,7 +222,7 @@ void reader::after(std::error_code error) {
   const bool goes_on = !error || error == cancelled || error == errc::message_too_large ||
                        error == errc::withdrawn || error == errc::closed ||
                        (error == errc::peer_lost && ++losses_ < most_gaps);
-  if (!goes_on || home_.core().abandoned()) {
+  if (!goes_on || home_.core().abandoned) {
     require(error == asio::error::eof || error == errc::peer_lost || home_.frozen,
             ("a receive failed: " + error.message()).c_str());
     ended_ = true;

@@ -51,7 +51,7 @@ class scenario {
     const transport::duration storm = (1 + on_.below(4000)) * 1us;
     plan(storm);
     sim_.run_for(storm + on_.below(3000) * 1us);
-    for (node* each : nodes_) each->core().shared.injected = {};
+    for (node* each : nodes_) each->core().env.injected = {};
     drain();
     check();
   }

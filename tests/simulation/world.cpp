@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "packet_network.hpp"
+#include "session/packet_network.hpp"
 
 namespace weft::test {
 
@@ -14,7 +14,7 @@ node::node(medium& air, const options& chosen, std::uint64_t seed)
             return std::make_unique<transport::packet_network>(shared, air.open_link(shared));
           },
           static_cast<driver&>(*this))},
-      lease_{core_->lease()} {}
+      lease_{core_->hold()} {}
 
 node::~node() {
   core_->shut_down();
@@ -36,7 +36,7 @@ bool node::pass() {
   read_clock();
   core_->take_in();
   for (int left = 50; left > 0 && core_->has_ready(); --left) core_->run_next();
-  core_->end_turn();
+  core_->end_pass();
   core_->fall_asleep();
   return core_->has_work();
 }
@@ -59,7 +59,7 @@ void world::step() {
   for (const node& each : nodes_) {
     if (each.frozen) continue;
     if (each.core().has_work()) next = air.now;
-    next = std::min(next, each.core().shared.timers.next_deadline());
+    next = std::min(next, each.core().env.timers.next_deadline());
   }
   next_ = std::max(next, air.now + 1us);
 }

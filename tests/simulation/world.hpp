@@ -28,7 +28,7 @@ class node final : detail::driver {
     return receiver{{lease_, channel}};
   }
   [[nodiscard]] region allocate(std::size_t size) {
-    return region{{{lease_}, core_->shared.regions.allocate(size, {})}};
+    return region{{{lease_}, core_->env.regions.allocate(size, {})}};
   }
   [[nodiscard]] detail::core& core() const noexcept { return *core_; }
 
@@ -40,7 +40,7 @@ class node final : detail::driver {
  private:
   void wake() noexcept override { read_clock(); }
   void wake_from_any_thread() noexcept override {}
-  void read_clock() override { core_->shared.timers.set_now(air_.now); }
+  void read_clock() override { core_->env.timers.set_now(air_.now); }
   void look_up(const std::string& /*host*/, hosts_found found) override { found({}, {}); }
 
   medium& air_;

@@ -15,7 +15,8 @@ enum class fate : std::uint8_t {
   never_sent = 2,  ///< Aborted, or refused by a close.
   // Seen by the receiver.
   delivered = 4,
-  missed = 8,  ///< A later message, or the end, came in its place.
+  missed = 8,   ///< A later message, or the end, came in its place.
+  copied = 16,  ///< By `try_send`.
 };
 
 /// One direction of one channel, whose messages are numbered from 0.

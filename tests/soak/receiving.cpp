@@ -119,10 +119,13 @@ class stream_reader {
 
   void miss_up_to(std::uint32_t end) {
     for (; next_ < end; ++next_) {
-      const bool may_have_died_with_sender = talk_.other_was_killed() &&
-                                             next_ >= stream_.flushed() &&
-                                             size_for(tags_.of(next_)) > peer::eager_bytes;
-      if (!may_have_died_with_sender) stream_.mark(next_, fate::missed);
+      const std::size_t size = size_for(tags_.of(next_));
+      const bool waited_at_sender = size > peer::eager_bytes && next_ >= stream_.flushed();
+      // A window that is too small to fetch a copy into refuses it when it closes.
+      const bool refused = talk_.book.closing && stream_.has(next_, fate::copied) &&
+                           from_peer_.engine_options().channel_window_bytes <= peer::try_send_bytes;
+      if (!waited_at_sender || !(refused || talk_.other_was_killed()))
+        stream_.mark(next_, fate::missed);
     }
   }
 

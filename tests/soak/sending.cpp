@@ -23,6 +23,7 @@ asio::awaitable<bool> send_one(conversation& talk, std::size_t lane) {
   const peer channel = talk.other.channel(channels.at(lane));
   attempt sending = talk.begin("a send", 4);
   if (talk.home.random.one_in(3) && channel.try_send(tag, data, sending.error)) {
+    stream.mark(number, fate::copied);
     talk.count(event::sent_at_once);
   } else if (!sending.error) {
     co_await channel.async_send(tag, data, sending.token());

@@ -15,7 +15,7 @@ class rogue : peer {
 
   /// Each sends one packet, if there is room for it.
   void say(std::span<const std::byte> frames) {
-    if (stage(frames)) wire_.writer.flush();
+    if (stage(frames)) wire_.writer().flush();
   }
   template <class Frame>
   void say_frame(const Frame& frame) {
@@ -25,21 +25,22 @@ class rogue : peer {
   void write(std::span<const std::byte> data, const detail::target_frame& to) {
     const auto placed = encoded(detail::placed_frame{to.id, static_cast<std::uint32_t>(to.size)});
     if (!stage(placed)) return;
-    static_cast<void>(wire_.session().place(data, {to.key, to.address}));
-    wire_.writer.flush();
+    static_cast<void>(wire_.writer().carrier().place(data, {to.key, to.address}));
+    wire_.writer().flush();
   }
 
   /// Acknowledges what has come, and looks at the first frame of each packet.
   void poll() {
-    wire_.engine().networks.poll();
-    transport::session& carrier = wire_.session();
+    detail::core::of(handle()).networks.poll();
+    if (wire_.writer().detached()) return;
+    transport::session& carrier = wire_.writer().carrier();
     for (auto rest = carrier.next_packet(); !rest.empty(); rest = carrier.next_packet()) {
       const auto first = serial::take<detail::frame_type>(rest);
       if (first == detail::frame_type::target)
         target = serial::take<detail::target_frame>(rest).value();
       accepted |= first == detail::frame_type::target || first == detail::frame_type::accept;
     }
-    if (!wire_.writer.detached()) carrier.end_turn();
+    if (!wire_.writer().detached()) carrier.end_turn();
   }
 
   template <class Frame>
@@ -55,12 +56,12 @@ class rogue : peer {
 
  private:
   bool stage(std::span<const std::byte> frames) {
-    if (wire_.writer.detached() || frames.empty()) return false;
-    frames = frames.first(std::min(frames.size(), wire_.writer.packet_bytes()));
-    const auto room = wire_.writer.room(frames.size());
+    if (wire_.writer().detached() || frames.empty()) return false;
+    frames = frames.first(std::min(frames.size(), wire_.writer().packet_bytes()));
+    const auto room = wire_.writer().room(frames.size());
     if (room.empty()) return false;
     std::ranges::copy(frames, room.data());
-    wire_.writer.advance(frames.size());
+    wire_.writer().advance(frames.size());
     return true;
   }
 

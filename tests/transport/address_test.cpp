@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <weft/serial/typed_text.hpp>
 #include <weft/transport/address.hpp>
 
 namespace weft::transport {
@@ -23,7 +24,7 @@ TEST_CASE("a malformed address is refused, and quoted as text") {
     CAPTURE(typed);
     CHECK_THROWS_AS(static_cast<void>(address::parse(typed)), std::system_error);
   }
-  CHECK(in_quotes("a\n\x1b\"") == R"("a\n\x1b\"")");
+  CHECK(serial::in_quotes("a\n\x1b\"") == R"("a\n\x1b\"")");
 }
 
 TEST_CASE("loopback is told from the rest") {

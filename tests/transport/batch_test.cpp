@@ -7,7 +7,7 @@
 
 #include <doctest/doctest.h>
 
-#include "udp/batcher.hpp"
+#include "links/udp/batcher.hpp"
 
 namespace weft::transport::udp {
 namespace {

@@ -1,4 +1,4 @@
-#include "fragment_supply.hpp"
+#include "reliable/fragment_supply.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "packet.hpp"
+#include "links/packet.hpp"
 
 #include <vector>
 

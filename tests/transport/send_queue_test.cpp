@@ -1,11 +1,11 @@
-#include "send_queue.hpp"
+#include "reliable/send_queue.hpp"
 
 #include <array>
 #include <vector>
 
 #include <doctest/doctest.h>
 
-#include "sequence_tracker.hpp"
+#include "reliable/sequence_tracker.hpp"
 
 namespace weft::transport {
 namespace {

@@ -1,4 +1,4 @@
-#include "sequence_tracker.hpp"
+#include "reliable/sequence_tracker.hpp"
 
 #include <algorithm>
 #include <array>

@@ -36,8 +36,12 @@ class shuffler {
         partners_{std::max<std::size_t>(ranks.size() - 1, 1)},
         slots_{partners_ * window_for(size * partners_)},
         bytes_{new (std::nothrow) std::byte[2 * slots_ * size]} {
-    if (bytes_) return;
-    throw failure{failed, fmt::format("no memory for {} messages of {} bytes", 2 * slots_, size)};
+    if (!bytes_)
+      throw failure{failed, fmt::format("no memory for {} messages of {} bytes", 2 * slots_, size)};
+    for (std::size_t slot = 0; slot < slots_; ++slot) {
+      in_[slot % partners_].push_back({shuffle_tag, space(slot)});
+      out_[slot % partners_].push_back({shuffle_tag, space(slots_ + slot)});
+    }
   }
 
   /// Of all ranks together.
@@ -47,11 +51,17 @@ class shuffler {
   asio::awaitable<std::uint64_t> play(std::uint64_t rounds) {
     const std::uint64_t before = retransmits();
     for (round_ = rounds; round_ > 0; --round_) {
-      co_await all_at_once(0, 2 * slots_, [this](std::size_t index, auto handler) {
-        index < slots_ ? receive(index, handler) : send(index - slots_, handler);
+      for (std::size_t slot = 0; slot < slots_; ++slot)
+        stamp(space(slots_ + slot), serial_number(slot, job_.rank()));
+      co_await all_at_once(0, 2 * partners_, [this](std::size_t index, auto handler) {
+        const std::size_t partner = index % partners_;
+        if (index < partners_)
+          return job_[source(partner)].async_receive_all(in_[partner], handler);
+        job_[(job_.rank() + distance(partner)) % job_.size()].async_send_all(out_[partner],
+                                                                             handler);
       });
       for (std::size_t slot = 0; slot < slots_; ++slot) {
-        check(incoming(slot), serial_number(slot, source(slot)));
+        check(space(slot), serial_number(slot, source(slot)));
       }
     }
     co_return retransmits() - before;
@@ -67,18 +77,8 @@ class shuffler {
   [[nodiscard]] std::uint64_t serial_number(std::size_t slot, std::size_t sender) const {
     return (round_ * slots_ + slot) * job_.size() + sender;
   }
-  [[nodiscard]] asio::mutable_buffer incoming(std::size_t slot) const {
+  [[nodiscard]] asio::mutable_buffer space(std::size_t slot) const {
     return {bytes_.get() + slot * size_, size_};
-  }
-
-  void receive(std::size_t slot, const auto& handler) {
-    job_[source(slot)].async_receive(shuffle_tag, incoming(slot), handler);
-  }
-
-  void send(std::size_t slot, const auto& handler) {
-    const asio::mutable_buffer outgoing = incoming(slots_ + slot);
-    stamp(outgoing, serial_number(slot, job_.rank()));
-    job_[(job_.rank() + distance(slot)) % job_.size()].async_send(shuffle_tag, outgoing, handler);
   }
 
   [[nodiscard]] std::uint64_t retransmits() const {
@@ -92,6 +92,8 @@ class shuffler {
   std::size_t partners_;
   std::size_t slots_;
   std::unique_ptr<std::byte[]> bytes_;
+  std::vector<std::vector<incoming>> in_{partners_};  // A batch for each partner.
+  std::vector<std::vector<outgoing>> out_{partners_};
   std::uint64_t round_ = 0;
 };
 

@@ -6,12 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include <weft/transport/typed_text.hpp>
+#include <weft/serial/typed_text.hpp>
 
 namespace weft::tool {
 
-using transport::lower_case;
-using transport::trimmed;
+using serial::lower_case;
+using serial::trimmed;
 
 /// A finite number, with nothing else but white space.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);

@@ -1,4 +1,4 @@
-// Stamping, checking and moving a window of messages.
+// Stamping and checking messages, and waiting for several peers or tasks.
 #pragma once
 
 #include <cstddef>

@@ -120,54 +120,31 @@ void worker::check_window() {
   serial_ += all.slots;
 }
 
-// Each returns the first slot that it could not move.
-std::size_t worker::try_sending(std::size_t index) const {
-  const window all = window_of(out_);
-  std::error_code error;
-  while (index < all.slots && other_.try_send(data_tag, all[index], error)) ++index;
-  return index;
-}
-
-std::size_t worker::try_receiving(std::size_t index) const {
-  const window all = window_of(in_);
-  std::error_code error;
-  while (index < all.slots && other_.try_receive(data_tag, all[index], error) && !error) ++index;
-  return index;
-}
-
-// Small messages go fastest by the calls that never suspend, with an await when those cannot go on.
-// Large ones go fastest when all are pending at once.
 asio::awaitable<void> worker::send_stream(std::uint64_t rounds) {
-  const bool hurried = kind_ == workload::stream;
+  std::vector<outgoing> batch;
+  for (std::size_t index = 0; index < slots_; ++index)
+    batch.push_back({data_tag, slot(out_, index)});
   for (std::uint64_t round = 0; round < rounds; ++round) {
     stamp_window();
-    for (std::size_t index = 0; index < slots_; ++index) {
-      if (hurried && size_ > peer::eager_bytes) {
-        co_await all_at_once(index, slots_, [this](std::size_t each, auto handler) {
-          other_.async_send(data_tag, slot(out_, each), std::move(handler));
-        });
-        break;
-      }
-      if (hurried) index = try_sending(index);
-      if (index == slots_) break;
-      co_await other_.async_send(data_tag, slot(out_, index), use_awaitable);
+    if (kind_ == workload::stream) {
+      co_await other_.async_send_all(batch, use_awaitable);
+    } else {
+      for (const outgoing& each : batch)
+        co_await other_.async_send(each.tag, each.data, use_awaitable);
     }
   }
 }
 
 asio::awaitable<void> worker::receive_stream(std::uint64_t rounds) {
-  const bool hurried = kind_ == workload::stream;
+  std::vector<incoming> batch;
+  for (std::size_t index = 0; index < slots_; ++index)
+    batch.push_back({data_tag, slot(in_, index)});
   for (std::uint64_t round = 0; round < rounds; ++round) {
-    for (std::size_t index = 0; index < slots_; ++index) {
-      if (hurried && size_ > peer::eager_bytes) {
-        co_await all_at_once(index, slots_, [this](std::size_t each, auto handler) {
-          other_.async_receive(data_tag, slot(in_, each), std::move(handler));
-        });
-        break;
-      }
-      if (hurried) index = try_receiving(index);
-      if (index == slots_) break;
-      co_await other_.async_receive(data_tag, slot(in_, index), use_awaitable);
+    if (kind_ == workload::stream) {
+      co_await other_.async_receive_all(batch, use_awaitable);
+    } else {
+      for (const incoming& each : batch)
+        co_await other_.async_receive(each.wanted, each.space, use_awaitable);
     }
     check_window();
   }

@@ -78,8 +78,6 @@ class worker {
 
   void stamp_window();
   void check_window();
-  [[nodiscard]] std::size_t try_sending(std::size_t index) const;
-  [[nodiscard]] std::size_t try_receiving(std::size_t index) const;
 
   asio::awaitable<void> ping(std::uint64_t rounds, histogram& latencies);
   asio::awaitable<void> pong(std::uint64_t rounds);

@@ -3,17 +3,16 @@
 #include <fmt/format.h>
 
 #include <weft/error.hpp>
+#include <weft/serial/typed_text.hpp>
 #include <weft/transport/address.hpp>
-#include <weft/transport/typed_text.hpp>
 
-#include "socket_address.hpp"
+#include "posix/socket_address.hpp"
 
 namespace weft::transport {
 namespace {
 
 constexpr std::size_t longest_host = 253;
 constexpr std::size_t longest_name = 80;
-constexpr std::size_t longest_quotation = 300;
 
 bool is_host_name(std::string_view host) {
   return !host.empty() && host.size() <= longest_host &&
@@ -39,22 +38,22 @@ bool is_endpoint_name(std::string_view digits) {
 
 address address::parse(std::string_view text) {
   const auto malformed = [text](std::string_view why) {
-    return std::system_error{errc::bad_address, fmt::format("{} {}", in_quotes(text), why)};
+    return std::system_error{errc::bad_address, fmt::format("{} {}", serial::in_quotes(text), why)};
   };
 
-  std::string_view rest = trimmed(text);
+  std::string_view rest = serial::trimmed(text);
   const auto scheme_end = rest.find("://");
   if (scheme_end == std::string::npos || scheme_end == 0) throw malformed("names no transport");
   address result;
-  result.scheme = lower_case(rest.substr(0, scheme_end));
+  result.scheme = serial::lower_case(rest.substr(0, scheme_end));
   rest.remove_prefix(scheme_end + 3);
   if (!is_known_scheme(result.scheme)) {
-    throw std::system_error{errc::unknown_transport, in_quotes(result.scheme)};
+    throw std::system_error{errc::unknown_transport, serial::in_quotes(result.scheme)};
   }
   if (rest.ends_with('/')) rest.remove_suffix(1);
 
   if (result.is_named()) {
-    result.host = lower_case(rest);
+    result.host = serial::lower_case(rest);
     if (rest.size() > longest_name || !(rest.empty() || is_host_name(result.host))) {
       throw malformed("needs a name of up to 80 letters, digits, dots, dashes and underscores");
     }
@@ -62,7 +61,7 @@ address address::parse(std::string_view text) {
   }
 
   if (result.scheme.starts_with(provider_prefix) && is_endpoint_name(rest)) {
-    result.host = lower_case(rest);
+    result.host = serial::lower_case(rest);
     result.names_endpoint = true;
     return result;
   }
@@ -79,7 +78,7 @@ address address::parse(std::string_view text) {
     const bool whole = !result.host.contains('\0');
     if (!whole || result.needs_lookup()) throw malformed("has no IPv6 address in its brackets");
   } else {
-    result.host = lower_case(host);
+    result.host = serial::lower_case(host);
     if (!is_host_name(result.host)) throw malformed("has no valid host");
   }
   return result;
@@ -98,10 +97,6 @@ bool address::is_loopback() const {
   if (is_named()) return scheme == "shm" || scheme == "ofi+shm";
   const auto numeric = socket_address::from(*this);
   return numeric && numeric->is_loopback();
-}
-
-std::string in_quotes(std::string_view text) {
-  return fmt::format("{:?}", text.substr(0, longest_quotation));
 }
 
 }  // namespace weft::transport

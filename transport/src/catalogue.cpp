@@ -3,14 +3,14 @@
 #include <weft/error.hpp>
 #include <weft/transport/catalogue.hpp>
 
-#include "fabric/connected_link.hpp"
-#include "fabric/connectionless_link.hpp"
-#include "fabric/endpoint_name.hpp"
-#include "fabric/guarantees.hpp"
-#include "fabric/provider.hpp"
-#include "packet_network.hpp"
+#include "links/fabric/connected_link.hpp"
+#include "links/fabric/connectionless_link.hpp"
+#include "links/fabric/endpoint_name.hpp"
+#include "links/fabric/guarantees.hpp"
+#include "links/fabric/provider.hpp"
+#include "links/udp/udp_link.hpp"
 #include "ring/ring_network.hpp"
-#include "udp/udp_link.hpp"
+#include "session/packet_network.hpp"
 
 namespace weft::transport {
 namespace {
@@ -49,16 +49,16 @@ availability availability_of(const std::string& scheme, Find find, Describe desc
 
 }  // namespace
 
-std::unique_ptr<network> open_network(const first_use& first, environment& shared,
+std::unique_ptr<network> open_network(const first_use& first, environment& env,
                                       descriptor_set& wakers) {
-  if (first.where.scheme == "shm") return ring::open_ring_network(shared, wakers);
+  if (first.where.scheme == "shm") return ring::open_ring_network(env, wakers);
   if (first.where.scheme == "udp") {
-    return std::make_unique<packet_network>(shared, udp::open_udp_link(shared, wakers));
+    return std::make_unique<packet_network>(env, udp::open_udp_link(env, wakers));
   }
   fabric::owned_info provider = provider_for(first);
   const auto open_link = provider->ep_attr->type == FI_EP_MSG ? fabric::open_connected_link
                                                               : fabric::open_connectionless_link;
-  return std::make_unique<packet_network>(shared, open_link(std::move(provider), shared, wakers));
+  return std::make_unique<packet_network>(env, open_link(std::move(provider), env, wakers));
 }
 
 std::vector<availability> survey() {

@@ -55,10 +55,10 @@ class WEFT_EXPORT arrival {
   template <class Operation, class Token, class... Space>
   auto read(Token&& token, const Space&... space) {
     detail::claim taken = take_claim();
-    const detail::handle& from = about_.source.handle();
+    const detail::handle& from = detail::handle_of(about_.source);
     return detail::initiate_receive<Operation>(
-        std::forward<Token>(token), from,
-        [&] { return detail::runs_alone(from) && taken.at_hand(); }, space..., std::move(taken));
+        std::forward<Token>(token), from, [&] { return taken.at_hand(); }, space...,
+        std::move(taken));
   }
 
   /// Throws `std::logic_error` if the message has been read or discarded.

@@ -38,9 +38,7 @@ class WEFT_EXPORT listener {
   /// accepts fail with `errc::closed`.
   void close() noexcept;
 
-  [[nodiscard]] executor_type get_executor() const {
-    return engine_.checked().held->home->executor;
-  }
+  [[nodiscard]] executor_type get_executor() const { return engine_.checked().engine().executor; }
 
  private:
   detail::handle engine_;

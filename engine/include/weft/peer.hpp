@@ -46,13 +46,25 @@ class WEFT_EXPORT peer : public receiver {
         std::forward<Token>(token), handle().checked(), data, tag);
   }
 
+  /// Sends each of `messages` in turn, as a loop of sends would, so one that waits for its receive
+  /// holds up the rest, and later sends on this channel. They and their memory must stay valid
+  /// until the handler runs. Completes with `(error_code, count)`: after an error or a cancel, the
+  /// first `count` were sent, and the others failed as a single send would have.
+  ///
+  /// `total` cancellation has an effect only until the first has left, and only if the handler runs
+  /// on the engine's executor.
+  template <class Token>
+  auto async_send_all(std::span<const outgoing> messages, Token&& token) const {
+    return detail::initiate<detail::batch_send>(std::forward<Token>(token), handle().checked(),
+                                                messages);
+  }
+
   /// Packs `value`, in described mode, before it returns, so the value need not outlive the call.
   /// Then as `async_send`, cancelling included. A failure to pack goes to the handler.
   template <packable T, class Token>
   auto async_send_value(std::uint64_t tag, const T& value, Token&& token) const {
-    return detail::initiate_send<detail::value_send>(
-        std::forward<Token>(token), handle().checked(), tag,
-        detail::packed::of(pack_mode::described, value));
+    return detail::initiate_send<detail::value_send>(std::forward<Token>(token), handle().checked(),
+                                                     tag, packed::of(pack_mode::described, value));
   }
 
   /// Sends a copy of `data` if that needs no waiting and overtakes no send on this channel. False
@@ -123,6 +135,14 @@ class WEFT_EXPORT peer : public receiver {
                         std::forward<Token>(token));
   }
 
+  /// Ends the connection now. The operations on it fail with `why`, which must be an error, and the
+  /// other side's with `errc::peer_lost`. Messages that have arrived stay readable.
+  void abort(std::error_code why = std::make_error_code(std::errc::connection_aborted)) const;
+
+  /// Takes from this side's budget what the channel needs to receive, which otherwise happens when
+  /// the peer first sends on it. False if there is no room, and so those sends would be refused.
+  [[nodiscard]] bool reserve_channel() const;
+
   /// The same peer on channel `number`, from 0 to 65535, which has its own matching and credit.
   [[nodiscard]] peer channel(std::size_t number) const { return peer{handle_of_channel(number)}; }
 
@@ -138,10 +158,6 @@ class WEFT_EXPORT peer : public receiver {
 
  private:
   friend struct std::hash<peer>;
-  friend class arrival;
-  friend class call_server;
-  friend class caller;
-  friend class region;
 
   template <class Buffers, class Token>
   auto start_access(access direction, const remote_handle& granted, extents remote,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <system_error>
 #include <utility>
 
@@ -10,8 +11,16 @@
 #include <weft/detail/values.hpp>
 #include <weft/export.hpp>
 #include <weft/match.hpp>
+#include <weft/options.hpp>
 
 namespace weft {
+
+class receiver;
+
+namespace detail {
+inline const handle& handle_of(const receiver& from) noexcept;
+inline handle& handle_of(receiver& from) noexcept;
+}  // namespace detail
 
 /// The receives of one channel: from one peer if this is a `peer`, and from all if it is an
 /// `engine` or one of its channels.
@@ -66,6 +75,26 @@ class WEFT_EXPORT receiver {
     return start<detail::probe>(std::forward<Token>(token), wanted, wanted);
   }
 
+  /// Fills each of `slots` in turn, as a loop of receives would. They and their memory must stay
+  /// valid until the handler runs. Completes with `(error_code, count)`: after an error or a
+  /// cancel, the first `count` are filled and the others have consumed nothing. With
+  /// `errc::message_too_large`, the next slot describes the message that did not fit.
+  ///
+  /// `total` cancellation has an effect only while it has matched nothing, and only if the handler
+  /// runs on the engine's executor.
+  template <class Token>
+  auto async_receive_all(std::span<incoming> slots, Token&& token) const {
+    return detail::initiate<detail::batch_receive>(std::forward<Token>(token), handle_.checked(),
+                                                   slots, slots.size());
+  }
+
+  /// The same, but it waits only for the first, and fills as many more as it can without waiting.
+  template <class Token>
+  auto async_receive_some(std::span<incoming> slots, Token&& token) const {
+    return detail::initiate<detail::batch_receive>(std::forward<Token>(token), handle_.checked(),
+                                                   slots, std::size_t{1});
+  }
+
   /// Receives a message that has wholly arrived and that no waiting receive wants. Nothing and no
   /// error means: await instead. Look at `error` first, since with `errc::message_too_large` the
   /// receipt describes a message that was not delivered.
@@ -73,9 +102,10 @@ class WEFT_EXPORT receiver {
   std::optional<receipt> try_receive(match wanted, const Buffers& space,
                                      std::error_code& error) const;
 
-  [[nodiscard]] executor_type get_executor() const {
-    return handle_.checked().held->home->executor;
-  }
+  [[nodiscard]] executor_type get_executor() const { return handle_.checked().engine().executor; }
+
+  /// What its engine was made with.
+  [[nodiscard]] const options& engine_options() const;
 
  protected:
   [[nodiscard]] const detail::handle& handle() const noexcept { return handle_; }
@@ -83,6 +113,9 @@ class WEFT_EXPORT receiver {
   [[nodiscard]] detail::handle handle_of_channel(std::size_t number) const;
 
  private:
+  friend const detail::handle& detail::handle_of(const receiver& from) noexcept;
+  friend detail::handle& detail::handle_of(receiver& from) noexcept;
+
   template <class Operation, class Token, class... Args>
   auto start(Token&& token, match wanted, const Args&... args) const {
     return detail::initiate_receive<Operation>(
@@ -92,5 +125,10 @@ class WEFT_EXPORT receiver {
 
   detail::handle handle_;
 };
+
+inline const detail::handle& detail::handle_of(const receiver& from) noexcept {
+  return from.handle_;
+}
+inline detail::handle& detail::handle_of(receiver& from) noexcept { return from.handle_; }
 
 }  // namespace weft

@@ -1,7 +1,7 @@
 // Between what the strict provider offers and what the TCP provider beneath it does.
 #pragma once
 
-#include "fabric/library.hpp"
+#include "links/fabric/library.hpp"
 
 namespace weft::strict {
 

@@ -11,6 +11,7 @@ namespace weft::tool {
 
 void time_sizes(const std::string& transport);
 void time_tokens(const std::string& transport);
+void time_both_ways(const std::string& transport);
 void time_await_each(const std::string& transport);
 void time_receives(const std::string& transport);
 void time_adaptive_waiting(const std::string& transport);

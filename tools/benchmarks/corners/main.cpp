@@ -21,15 +21,11 @@ struct corner {
 };
 
 constexpr std::array corners{
-    corner{"sizes", time_sizes},
-    corner{"tokens", time_tokens},
-    corner{"await-each", time_await_each},
-    corner{"receives", time_receives},
-    corner{"adaptive", time_adaptive_waiting},
-    corner{"tags", time_many_tags},
-    corner{"bulk", time_beside_bulk},
-    corner{"crowd", time_crowd},
-    corner{"fan-in", time_fan_in},
+    corner{"sizes", time_sizes},         corner{"tokens", time_tokens},
+    corner{"both-ways", time_both_ways}, corner{"await-each", time_await_each},
+    corner{"receives", time_receives},   corner{"adaptive", time_adaptive_waiting},
+    corner{"tags", time_many_tags},      corner{"bulk", time_beside_bulk},
+    corner{"crowd", time_crowd},         corner{"fan-in", time_fan_in},
 };
 constexpr std::array<std::string_view, 3> transports{"shm", "tcp", "udp"};
 

@@ -1,6 +1,7 @@
 corners = executable(
   'corners-benchmark',
   'beside_bulk.cpp',
+  'both_ways.cpp',
   'crowd.cpp',
   'fan_in.cpp',
   'main.cpp',
@@ -13,7 +14,7 @@ corners = executable(
   '../../common/child_process.cpp',
   include_directories: tools_include,
   link_with: workload_lib,
-  dependencies: engine_dep,
+  dependencies: weft_dep,
   build_by_default: false,
 )
 benchmark('corners', corners, timeout: 900, verbose: true)

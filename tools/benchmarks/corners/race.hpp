@@ -1,9 +1,12 @@
 // Timing work between this process, on core 0, and a second one on core 1.
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include <asio/awaitable.hpp>
@@ -22,6 +25,12 @@ struct host {
   /// Runs the loop until `work` has ended, and throws what it throws.
   void run(asio::awaitable<void> work);
 
+  // As in most programs. With one thread, the C and C++ libraries skip their atomic instructions.
+  std::jthread bystander{[](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    std::condition_variable_any{}.wait(lock, stop, [] { return false; });
+  }};
   asio::io_context io{1};
   weft::engine engine;
 };

@@ -40,26 +40,19 @@ class mixture {
   }
 
   asio::awaitable<void> send(peer to, std::uint64_t rounds) {
-    for (std::error_code error; rounds > 0; --rounds) {
+    std::vector<outgoing> batch;
+    for (const auto& slot : slots_) batch.push_back({1, slot});
+    for (; rounds > 0; --rounds) {
       for (const auto& slot : slots_) stamp(slot, ++serial_);
-      std::size_t sent = 0;
-      while (sent < slots_.size() && to.try_send(1, slots_[sent], error)) ++sent;
-      if (sent == slots_.size()) continue;
-      co_await all_at_once(sent, slots_.size(), [&](std::size_t each, auto handler) {
-        to.async_send(1, slots_[each], std::move(handler));
-      });
+      co_await to.async_send_all(batch, asio::use_awaitable);
     }
   }
 
   asio::awaitable<void> receive(peer from, std::uint64_t rounds) {
-    for (std::error_code error; rounds > 0; --rounds) {
-      std::size_t got = 0;
-      while (got < slots_.size() && from.try_receive(1, slots_[got], error)) ++got;
-      if (got < slots_.size()) {
-        co_await all_at_once(got, slots_.size(), [&](std::size_t each, auto handler) {
-          from.async_receive(1, slots_[each], std::move(handler));
-        });
-      }
+    std::vector<incoming> batch;
+    for (const auto& slot : slots_) batch.push_back({1, slot});
+    for (; rounds > 0; --rounds) {
+      co_await from.async_receive_all(batch, asio::use_awaitable);
       for (const auto& slot : slots_) check(slot, ++serial_);
     }
   }

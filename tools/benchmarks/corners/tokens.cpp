@@ -122,13 +122,18 @@ void time_tokens(const std::string& transport) {
   const auto with_slot = [](rally& game, auto operation, auto token) {
     return operation(asio::bind_cancellation_slot(game.signal.slot(), std::move(token)));
   };
-  constexpr std::array names{"callbacks", "use_awaitable", "deferred", "with a timeout",
-                             "with a cancellation slot"};
+  const auto as_a_tuple = [](rally& /*game*/, auto operation, auto token) {
+    return operation(detail::as_tuple_t<decltype(token)>{std::move(token)});
+  };
+  constexpr std::array names{"use_awaitable", "with a timeout", "as_tuple",
+                             "callbacks",     "deferred",       "with a cancellation slot"};
   const std::vector<double> seconds =
-      race(transport, {calling_back(plainly), awaiting(plainly), calling_back(deferring),
-                       awaiting(with_timeout), calling_back(with_slot)});
+      race(transport,
+           {awaiting(plainly), awaiting(with_timeout), awaiting(as_a_tuple), calling_back(plainly),
+            calling_back(deferring), calling_back(with_slot)},
+           {.wait = wait_mode::adaptive});
   for (std::size_t index = 0; index < names.size(); ++index) {
-    report_beside(names.at(index), seconds[index], std::ranges::min(seconds), 1.3);
+    report_beside(names.at(index), seconds[index], seconds.front(), 1.15);
   }
 }
 

@@ -23,36 +23,36 @@ void say(const socket_watch::entry& on, std::span<const std::byte> message,
 
 }  // namespace
 
-void note_failure(const environment& shared, const address& local, std::error_code why) noexcept {
-  shared.log(
+void note_failure(const environment& env, const address& local, std::error_code why) noexcept {
+  env.log(
       [&] { return fmt::format("{} cannot take a peer: {}", local.to_string(), why.message()); });
 }
 
-dialled_ring_session::dialled_ring_session(neighbourhood& home, const address& remote)
-    : ring_session{home}, name_{remote.host}, said_{shared().settings, remote.secret} {
-  shared().random.fill(said_.hello.fresh);
+dialled_ring_session::dialled_ring_session(ring_group& group, const address& remote)
+    : ring_session{group}, name_{remote.host}, said_{env().settings, remote.secret} {
+  env().random.fill(said_.hello.fresh);
   connect();
-  shared().timers.expire_within(ticker_, shared().settings.peer_timeout / ticks_per_timeout);
+  env().timers.expire_within(ticker_, env().settings.peer_timeout / ticks_per_timeout);
 }
 
 void dialled_ring_session::connect() {
   auto connected = local_socket::connect(name_);
   if (!connected) return;
   if (!connected->other_end_is_same_user()) throw std::system_error{errc::other_user};
-  socket_ = std::make_unique<socket_watch::entry>(home_.sockets, std::move(*connected),
+  socket_ = std::make_unique<socket_watch::entry>(group_.sockets, std::move(*connected),
                                                   static_cast<socket_watch::owner&>(*this));
 }
 
 void dialled_ring_session::tick() {
   if (++ticks_ == ticks_per_timeout) return end(errc::connect_timed_out);
-  shared().timers.expire_within(ticker_, shared().settings.peer_timeout / ticks_per_timeout);
+  env().timers.expire_within(ticker_, env().settings.peer_timeout / ticks_per_timeout);
   if (socket_) return;
-  if (const std::error_code error = attempt([this] { connect(); })) end(error);
+  if (const std::error_code error = memory::attempt([this] { connect(); })) end(error);
 }
 
 void dialled_ring_session::on_readable() {
   if (current_phase() == phase::open) return ring_session::on_readable();
-  if (const std::error_code error = attempt([this] { read_greeting(); })) end(error);
+  if (const std::error_code error = memory::attempt([this] { read_greeting(); })) end(error);
 }
 
 void dialled_ring_session::read_greeting() {
@@ -91,32 +91,32 @@ void dialled_ring_session::on_end() noexcept {
   ring_session::on_end();
 }
 
-greeter::greeter(neighbourhood& home, local_socket caller, const address& local,
+greeter::greeter(ring_group& group, local_socket caller, const address& local,
                  session_acceptor& acceptor, std::function<void(greeter&)> done)
-    : home_{home},
+    : group_{group},
       local_{local},
       acceptor_{acceptor},
       done_{std::move(done)},
-      socket_{std::make_unique<socket_watch::entry>(home.sockets, std::move(caller),
+      socket_{std::make_unique<socket_watch::entry>(group.sockets, std::move(caller),
                                                     static_cast<socket_watch::owner&>(*this))},
-      said_{home.shared.settings, local.secret} {
-  home_.shared.random.fill(said_.challenge.fresh);
+      said_{group.env.settings, local.secret} {
+  group_.env.random.fill(said_.challenge.fresh);
   say(*socket_,
       serial::encoded(packet_kind::challenge, current_wire_version, said_.challenge.fresh));
-  home_.shared.timers.expire_within(ticker_, handshake_tick(home_.shared.settings));
+  group_.env.timers.expire_within(ticker_, handshake_tick(group_.env.settings));
 }
 
 void greeter::tick() {
   if (++ticks_ == ticks_per_handshake) return std::function{done_}(*this);
-  home_.shared.timers.expire_within(ticker_, handshake_tick(home_.shared.settings));
+  group_.env.timers.expire_within(ticker_, handshake_tick(group_.env.settings));
 }
 
 void greeter::on_readable() {
   greeting_space space{};
   const auto heard_now = (*socket_)->receive(space);
   if (!heard_now) return;
-  if (const std::error_code error = attempt([&] { answer(*heard_now); })) {
-    note_failure(home_.shared, local_, error);
+  if (const std::error_code error = memory::attempt([&] { answer(*heard_now); })) {
+    note_failure(group_.env, local_, error);
   }
   std::function{done_}(*this);
 }
@@ -124,7 +124,7 @@ void greeter::on_readable() {
 void greeter::answer(const local_socket::received& proof) {
   const auto reason = admit(proof.message, proof.attached);
   if (!reason) return;
-  if (!proof.message.empty()) note_refusal(home_.shared, *reason);
+  if (!proof.message.empty()) note_refusal(group_.env, *reason);
   say(*socket_, serial::encoded(packet_kind::refusal, *reason));
 }
 
@@ -140,12 +140,13 @@ std::optional<refusal_reason> greeter::admit(std::span<const std::byte> message,
   if (!file) return refusal_reason::no_shared_memory;
 
   std::optional<segment> mapped;
-  if (const std::error_code error = attempt([&] { mapped.emplace(file, side::listener); })) {
+  if (const std::error_code error =
+          memory::attempt([&] { mapped.emplace(file, side::listener); })) {
     return error == errc::protocol_violation ? refusal_reason::malformed
                                              : refusal_reason::no_shared_memory;
   }
   say(*socket_, serial::encoded(packet_kind::welcome, signed_as(packet_kind::welcome, said_)));
-  acceptor_.accept(std::make_unique<ring_session>(home_, std::move(socket_), std::move(*mapped)));
+  acceptor_.accept(std::make_unique<ring_session>(group_, std::move(socket_), std::move(*mapped)));
   return std::nullopt;
 }
 

@@ -12,7 +12,7 @@
 
 #include <weft/transport/network.hpp>
 
-#include "../handshake.hpp"
+#include "handshake/handshake.hpp"
 #include "ring_session.hpp"
 
 namespace weft::transport::ring {
@@ -20,7 +20,7 @@ namespace weft::transport::ring {
 class dialled_ring_session final : public ring_session {
  public:
   /// Throws `std::system_error` if nothing listens.
-  dialled_ring_session(neighbourhood& home, const address& remote);
+  dialled_ring_session(ring_group& group, const address& remote);
   ~dialled_ring_session() override { end(errc::closed); }
 
  private:
@@ -39,14 +39,14 @@ class dialled_ring_session final : public ring_session {
   timer ticker_ = timer::calling<&dialled_ring_session::tick>(this);
 };
 
-void note_failure(const environment& shared, const address& local, std::error_code why) noexcept;
+void note_failure(const environment& env, const address& local, std::error_code why) noexcept;
 
 /// The listening side, until it has made a session or given up.
 class greeter final : socket_watch::owner {
  public:
   /// `done` destroys the greeter, which `local` must outlive.
-  greeter(neighbourhood& home, local_socket caller, const address& local,
-          session_acceptor& acceptor, std::function<void(greeter&)> done);
+  greeter(ring_group& group, local_socket caller, const address& local, session_acceptor& acceptor,
+          std::function<void(greeter&)> done);
 
  private:
   void on_readable() override;
@@ -54,7 +54,7 @@ class greeter final : socket_watch::owner {
   void answer(const local_socket::received& proof);
   std::optional<refusal_reason> admit(std::span<const std::byte> message, const descriptor& file);
 
-  neighbourhood& home_;
+  ring_group& group_;
   const address& local_;
   session_acceptor& acceptor_;
   std::function<void(greeter&)> done_;

@@ -13,9 +13,8 @@
 
 #include <weft/error.hpp>
 
-#include "../parent_sockets.hpp"
-#include "../socket_address.hpp"
-#include "../socket_message.hpp"
+#include "posix/socket_address.hpp"
+#include "posix/socket_message.hpp"
 
 namespace weft::transport::ring {
 namespace {

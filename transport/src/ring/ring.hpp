@@ -44,6 +44,11 @@ class writer {
   [[nodiscard]] bool has_room(std::size_t bytes) noexcept {
     return written_ + bytes + line_bytes <= writable_ || make_room(written_ + bytes + line_bytes);
   }
+  /// The size of a whole packet if one is known to fit, and otherwise none.
+  [[nodiscard]] std::size_t room_at_hand() const noexcept {
+    return written_ + footprint(ring_packet_bytes) + line_bytes <= writable_ ? ring_packet_bytes
+                                                                             : 0;
+  }
   /// Whether it was the machine that had none.
   [[nodiscard]] bool out_of_memory() const noexcept { return out_of_memory_; }
 

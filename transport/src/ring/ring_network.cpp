@@ -23,12 +23,12 @@ constexpr duration pause_when_full = 100ms;
 
 class ring_port final : public listening, socket_watch::owner {
  public:
-  ring_port(neighbourhood& home, address local, session_acceptor& acceptor, std::size_t& greeting)
-      : home_{home},
+  ring_port(ring_group& group, address local, session_acceptor& acceptor, std::size_t& greeting)
+      : group_{group},
         local_{std::move(local)},
         acceptor_{acceptor},
         greeting_{greeting},
-        socket_{home.sockets, local_socket::listen(local_.host), *this} {}
+        socket_{group.sockets, local_socket::listen(local_.host), *this} {}
   ring_port(const ring_port&) = delete;
   ring_port& operator=(const ring_port&) = delete;
   ~ring_port() override { greeting_ -= greeters_.size(); }
@@ -37,22 +37,22 @@ class ring_port final : public listening, socket_watch::owner {
 
  private:
   void on_readable() override {
-    const std::error_code error = attempt([this] { greet(); });
+    const std::error_code error = memory::attempt([this] { greet(); });
     if (!error) return;
-    note_failure(home_.shared, local_, error);
+    note_failure(group_.env, local_, error);
     socket_.pause(true);
-    home_.shared.timers.expire_within(resumer_, pause_when_full);
+    group_.env.timers.expire_within(resumer_, pause_when_full);
   }
 
   void greet() {
     auto caller = socket_->accept();
     if (!caller) return;
     if (!caller->other_end_is_same_user()) {
-      note_refusal(home_.shared, refusal_reason::other_user);
+      note_refusal(group_.env, refusal_reason::other_user);
       const auto refusal = serial::encoded(packet_kind::refusal, refusal_reason::other_user);
       return static_cast<void>(caller->send(refusal));
     }
-    greeters_.emplace_back(home_, std::move(*caller), local_, acceptor_,
+    greeters_.emplace_back(group_, std::move(*caller), local_, acceptor_,
                            [this](greeter& done) { forget(done); });
     ++greeting_;
     if (greeters_.size() > most_handshakes) forget(greeters_.front());
@@ -65,7 +65,7 @@ class ring_port final : public listening, socket_watch::owner {
     greeters_.remove_if([&done](const greeter& each) { return &each == &done; });
   }
 
-  neighbourhood& home_;
+  ring_group& group_;
   address local_;
   session_acceptor& acceptor_;
   std::size_t& greeting_;
@@ -76,27 +76,27 @@ class ring_port final : public listening, socket_watch::owner {
 
 class ring_network final : public network {
  public:
-  ring_network(environment& shared, descriptor_set& wakers) : home_{shared, wakers} {}
+  ring_network(environment& env, descriptor_set& wakers) : group_{env, wakers} {}
 
   std::unique_ptr<listening> listen(const address& local, session_acceptor& acceptor) override {
     address named = local;
-    if (named.host.empty()) named.host = fmt::format("{:016x}", home_.shared.random.next());
-    return std::make_unique<ring_port>(home_, std::move(named), acceptor, greeting_);
+    if (named.host.empty()) named.host = fmt::format("{:016x}", group_.env.random.next());
+    return std::make_unique<ring_port>(group_, std::move(named), acceptor, greeting_);
   }
 
   std::unique_ptr<session> dial(const address& remote) override {
-    return std::make_unique<dialled_ring_session>(home_, remote);
+    return std::make_unique<dialled_ring_session>(group_, remote);
   }
 
   bool poll() override {
-    bool any = home_.shared.timers.now() >= sockets_due_ && poll_sockets();
-    for (ring_session& each : home_.polled) any |= each.poll();
+    bool any = group_.env.timers.now() >= sockets_due_ && poll_sockets();
+    for (ring_session& each : group_.polled) any |= each.poll();
     return any;
   }
 
   bool prepare_to_sleep() override {
     sockets_due_ = {};
-    for (ring_session& each : home_.polled) {
+    for (ring_session& each : group_.polled) {
       if (!each.ask_for_doorbell()) return false;
     }
     return true;
@@ -108,20 +108,20 @@ class ring_network final : public network {
 
  private:
   bool poll_sockets() {
-    const instant now = home_.shared.timers.now();
-    const bool crowded = home_.open_sessions > always_polled;
+    const instant now = group_.env.timers.now();
+    const bool crowded = group_.open_sessions > always_polled;
     if (crowded && now >= sweep_due_) {
       sweep_due_ = now + sweep_interval;
-      for (ring_session& each : home_.polled) {
+      for (ring_session& each : group_.polled) {
         if (!each.consume_use() && each.ask_for_doorbell()) each.unlink();
       }
     }
-    const bool any = home_.sockets.poll();
+    const bool any = group_.sockets.poll();
     if (!any) sockets_due_ = now + (crowded ? doorbell_interval : socket_interval);
     return any;
   }
 
-  neighbourhood home_;
+  ring_group group_;
   std::size_t greeting_ = 0;
   instant sockets_due_;
   instant sweep_due_;
@@ -129,8 +129,8 @@ class ring_network final : public network {
 
 }  // namespace
 
-std::unique_ptr<network> open_ring_network(environment& shared, descriptor_set& wakers) {
-  return std::make_unique<ring_network>(shared, wakers);
+std::unique_ptr<network> open_ring_network(environment& env, descriptor_set& wakers) {
+  return std::make_unique<ring_network>(env, wakers);
 }
 
 }  // namespace weft::transport::ring

@@ -8,7 +8,6 @@
 namespace weft::transport::ring {
 
 /// Sessions between processes of one user on this host, in shared memory.
-[[nodiscard]] std::unique_ptr<network> open_ring_network(environment& shared,
-                                                         descriptor_set& wakers);
+[[nodiscard]] std::unique_ptr<network> open_ring_network(environment& env, descriptor_set& wakers);
 
 }  // namespace weft::transport::ring

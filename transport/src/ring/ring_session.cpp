@@ -14,9 +14,9 @@ constexpr duration doorbell_retry = std::chrono::milliseconds{1};
 
 }  // namespace
 
-ring_session::ring_session(neighbourhood& home, std::unique_ptr<socket_watch::entry> socket,
+ring_session::ring_session(ring_group& group, std::unique_ptr<socket_watch::entry> socket,
                            segment mapped)
-    : session{home.shared}, home_{home}, socket_{std::move(socket)} {
+    : session{group.env}, group_{group}, socket_{std::move(socket)} {
   socket_->hand_over_to(*this);
   open(std::move(mapped));
 }
@@ -25,7 +25,7 @@ void ring_session::open(segment mapped) {
   const segment& kept = memory_.emplace(std::move(mapped));
   out_.emplace(kept.outgoing(), kept.theirs());
   in_.emplace(kept.incoming(), kept.mine());
-  ++home_.open_sessions;
+  ++group_.open_sessions;
   opened();
   keep_polled();
 }
@@ -56,6 +56,12 @@ std::span<std::byte> ring_session::begin_packet(std::size_t bytes, priority /*ki
   return {out_->next_packet(), footprint(bytes) - size_word_bytes};
 }
 
+std::span<std::byte> ring_session::begin_spare_packet() noexcept {
+  const std::size_t bytes = out_->room_at_hand();
+  building_ = bytes > 0;
+  return {out_->next_packet(), bytes};
+}
+
 void ring_session::send_packet(std::size_t used_bytes, bool /*more_follow*/) {
   building_ = false;
   if (used_bytes == 0) return;
@@ -77,17 +83,12 @@ void ring_session::watch_reader() noexcept {
 }
 
 void ring_session::keep_polled() noexcept {
-  if (!linked() && current_phase() == phase::open) home_.polled.push_back(*this);
+  if (!linked() && current_phase() == phase::open) group_.polled.push_back(*this);
 }
 
-// Looking behind a packet waits for a cache line from the other core. After a quiet spell there is
-// hardly ever another, so the first packet goes to its handler without that, and `poll` looks
-// later.
 std::span<const std::byte> ring_session::next_packet() {
   if (!in_) return {};
-  const bool open = current_phase() == phase::open;
-  if (in_->release() && open) ring_if_asked(signals::for_room);
-  if (std::exchange(skip_next_look_, false) && open) return {};
+  if (in_->release() && current_phase() == phase::open) ring_if_asked(signals::for_room);
 
   const std::uint64_t size = in_->position() < readable_to_ ? in_->peek() : 0;
   if (size == 0) return {};
@@ -95,7 +96,6 @@ std::span<const std::byte> ring_session::next_packet() {
     end(errc::protocol_violation);
     return {};
   }
-  skip_next_look_ = std::exchange(was_quiet_, false);
   heard();
   keep_polled();
   return in_->take(size);
@@ -111,7 +111,7 @@ void ring_session::ring_if_asked(std::uint32_t cause) noexcept {
 
 // The peer has stopped asking, so nothing else would wake it.
 void ring_session::ring() noexcept {
-  if ((*socket_)->send(doorbell)) shared().timers.expire_within(ring_again_, doorbell_retry);
+  if ((*socket_)->send(doorbell)) env().timers.expire_within(ring_again_, doorbell_retry);
 }
 
 // Both sides use an exchange on the same word, between their own store and their look at the
@@ -156,11 +156,6 @@ void ring_session::on_readable() {
 void ring_session::probe() { static_cast<void>((*socket_)->send(asks_for_doorbell)); }
 
 void ring_session::on_tick() {
-  const std::uint64_t released = acknowledged();
-  const bool stalled = std::exchange(released_at_tick_, released) >= released &&
-                       (released < sent() || out_->queued_bytes() > 0);
-  ticks_without_progress_ = stalled ? ticks_without_progress_ + 1 : 0;
-  if (ticks_without_progress_ > ticks_per_timeout) return end(errc::peer_lost);
   if (std::exchange(sent_at_tick_, sent()) == sent() && !building_) out_->shrink();
 }
 
@@ -169,7 +164,7 @@ void ring_session::on_end() noexcept {
   ring_again_.cancel();
   socket_.reset();
   if (!in_) return;
-  --home_.open_sessions;
+  --group_.open_sessions;
   readable_to_ = in_->position() + ring_bytes;  // However long the peer goes on writing.
 }
 

@@ -15,11 +15,10 @@ namespace weft::transport::ring {
 class ring_session;
 
 /// What the sessions of one engine share.
-struct neighbourhood {
-  neighbourhood(environment& of_engine, descriptor_set& wakers)
-      : shared{of_engine}, sockets{wakers} {}
+struct ring_group {
+  ring_group(environment& of_engine, descriptor_set& wakers) : env{of_engine}, sockets{wakers} {}
 
-  environment& shared;
+  environment& env;
   socket_watch sockets;
   /// The rings that are polled. The others have asked for the doorbell, so they cost nothing.
   memory::intrusive_list<ring_session> polled;
@@ -31,7 +30,7 @@ struct neighbourhood {
 class ring_session : public session, public memory::list_hook<>, protected socket_watch::owner {
  public:
   /// Opens at once, with a handshake done elsewhere.
-  ring_session(neighbourhood& home, std::unique_ptr<socket_watch::entry> socket, segment mapped);
+  ring_session(ring_group& group, std::unique_ptr<socket_watch::entry> socket, segment mapped);
   ~ring_session() override { end(errc::closed); }
 
   [[nodiscard]] session_counters counters() const noexcept final;
@@ -40,6 +39,7 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   [[nodiscard]] std::size_t largest_reserve() const noexcept final { return 8; }
   [[nodiscard]] bool reserve(std::size_t packets) final;
   [[nodiscard]] std::span<std::byte> begin_packet(std::size_t bytes, priority kind) final;
+  [[nodiscard]] std::span<std::byte> begin_spare_packet() noexcept final;
   void send_packet(std::size_t used_bytes, bool more_follow) final;
   [[nodiscard]] std::uint64_t sent() const noexcept final { return out_ ? out_->packets() : 0; }
   [[nodiscard]] std::uint64_t departed() const noexcept final { return sent(); }
@@ -55,10 +55,7 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   bool poll() noexcept {
     const bool arrived = in_->peek() != 0;
     const bool released = watching_reader_ && out_->released_packets() != seen_released_;
-    if (!arrived && !released) {
-      was_quiet_ = true;
-      return false;
-    }
+    if (!arrived && !released) return false;
     if (released) watching_reader_ = false;
     notify();
     return true;
@@ -70,18 +67,21 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   [[nodiscard]] bool consume_use() noexcept;
 
  protected:
-  explicit ring_session(neighbourhood& home) noexcept : session{home.shared}, home_{home} {}
+  explicit ring_session(ring_group& group) noexcept : session{group.env}, group_{group} {}
 
   void open(segment mapped);
   void on_readable() override;
   void on_end() noexcept override;
 
-  neighbourhood& home_;
+  ring_group& group_;
   std::unique_ptr<socket_watch::entry> socket_;
 
  private:
   void probe() final;
   void on_tick() final;
+  [[nodiscard]] bool awaits_peer() const noexcept final {
+    return session::awaits_peer() || out_->queued_bytes() > 0;
+  }
 
   bool has_room(std::size_t bytes);
   void watch_reader() noexcept;
@@ -98,13 +98,9 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   std::uint64_t told_all_released_ = 0;
   std::uint64_t packets_at_last_look_ = 0;
   std::uint64_t sent_at_tick_ = 0;
-  std::uint64_t released_at_tick_ = 0;
   std::uint64_t readable_to_ = UINT64_MAX;
-  unsigned ticks_without_progress_ = 0;
   bool building_ = false;
   bool watching_reader_ = false;
-  bool was_quiet_ = false;
-  bool skip_next_look_ = false;
   bool finishing_ = false;
   timer ring_again_ = timer::calling<&ring_session::ring>(this);
 };

@@ -66,8 +66,8 @@ class WEFT_EXPORT revoke_operation : public operation {
 class WEFT_EXPORT region_owner {
  public:
   region_owner() noexcept = default;
-  region_owner(handle home, memory::region_record& owned) noexcept
-      : engine{std::move(home)}, record{&owned} {}
+  region_owner(handle of, memory::region_record& owned) noexcept
+      : engine{std::move(of)}, record{&owned} {}
   region_owner(region_owner&& other) noexcept
       : engine{std::move(other.engine)}, record{std::exchange(other.record, nullptr)} {}
   region_owner& operator=(region_owner&& other) noexcept {

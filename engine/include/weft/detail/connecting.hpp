@@ -15,7 +15,7 @@ class peer;
 namespace detail {
 
 class acceptor;
-class dialling;
+class connector;
 
 class WEFT_EXPORT operation_for_peer : public operation {
  public:
@@ -42,7 +42,7 @@ class WEFT_EXPORT connect_operation : public operation_for_peer {
 
   std::string address;
   std::string address_secret;
-  std::shared_ptr<dialling> attempt;
+  std::shared_ptr<connector> attempt;
 
  protected:
   ~connect_operation() = default;

@@ -3,15 +3,13 @@
 //   peer, receipt, message,                          the io_context's service
 //   arrival, operation                                          |
 //          |                                                    v
-//          +--> lease --------------> core <---------------- progress
+//          +--> lease --------------> core <------------- asio_driver
 //                 :                    |                (all that needs Asio)
 //                 : counted by         v
 //                 +. . . . . . . > connection
 //
 // Solid arrows own. A lease may end on any thread; the core hears of it through its inbox.
 #pragma once
-
-#include <sys/single_threaded.h>
 
 #include <atomic>
 #include <cstddef>
@@ -31,16 +29,21 @@
 namespace weft::detail {
 
 class connection;
+struct lease;
 
-/// The part of an engine's core that the templates in the public headers use.
-struct context {
+/// The part of an engine that the templates in the public headers use.
+struct WEFT_EXPORT context {
   static constexpr std::size_t cached_bytes = 64 << 20;
+
+  /// The engine whose turn this thread is in.
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local const context* taking_turn;
 
   asio::any_io_executor executor;  ///< Empty once its execution context has shut down.
   const std::error_code success;   ///< Copying it spares the call that making one costs.
   memory::block_cache blocks{cached_bytes};
   memory::spare_memory spare;  ///< For operations.
   std::size_t unpacked_limit_bytes = 0;
+  lease* counted_in_turn = nullptr;  ///< The first of a list.
 };
 
 /// A request to an engine, from any thread. It is part of what it is about, so it needs no memory.
@@ -53,22 +56,30 @@ struct mail : memory::list_hook<mail> {
 /// Keeps a connection open, or with none, stands for the whole engine. It is part of that, and may
 /// be taken up again while the news that its last holder has let go is still on its way.
 struct lease : mail {
-  explicit lease(connection* of) noexcept : leased{of} {}
+  lease(context& within, connection* of) noexcept : engine{within}, leased{of} {}
 
-  std::shared_ptr<context> home;  ///< While there are `terms`.
+  context& engine;
   connection* const leased;
+
+  // Every message takes and drops a holder, and an atomic instruction would wait for the stores to
+  // the ring. So during the engine's turn its thread counts apart, and adds that when the turn
+  // ends.
+  bool in_turn = false;
+  std::size_t holders_in_turn = 0;
+  lease* next_in_turn = nullptr;
+
   std::atomic<std::size_t> holders = 0;
   std::atomic<std::size_t> terms = 0;  ///< Times that it was taken up, whose end is not yet known.
-  std::size_t posted_ends = 0;         ///< Guarded by the inbox.
+  std::shared_ptr<context> keeps_engine;  ///< While there are `terms`.
+  std::size_t posted_ends = 0;            ///< Guarded by the inbox.
 };
 
-/// Shares a lease. Every message copies one, so it counts with plain instructions for as long as
-/// the process has one thread, and unlike `std::shared_ptr` it lets go without a call.
+/// Shares a lease.
 class lease_ptr {
  public:
   lease_ptr() noexcept = default;
-  /// Takes over one of its holders.
-  explicit lease_ptr(lease& counted) noexcept : held_{&counted} {}
+  /// Only the engine itself may take up one that has no holder.
+  explicit lease_ptr(lease& wanted) noexcept : held_{&wanted} { add(1); }
   lease_ptr(const lease_ptr& other) noexcept : held_{other.held_} {
     if (held_ != nullptr) add(1);
   }
@@ -78,7 +89,7 @@ class lease_ptr {
     return *this;
   }
   [[gnu::always_inline]] ~lease_ptr() {
-    if (held_ != nullptr && add(SIZE_MAX) == 0) end(*held_);
+    if (held_ != nullptr) add(SIZE_MAX);
   }
 
   [[nodiscard]] lease* get() const noexcept { return held_; }
@@ -87,16 +98,14 @@ class lease_ptr {
   friend bool operator==(const lease_ptr&, const lease_ptr&) = default;
 
  private:
-  // NOLINTNEXTLINE(readability-make-member-function-const,modernize-use-nodiscard)
-  [[gnu::always_inline]] std::size_t add(std::size_t change) noexcept {
-    std::atomic<std::size_t>& count = held_->holders;
-    if (__libc_single_threaded == 0)
-      return count.fetch_add(change, std::memory_order_acq_rel) + change;
-    const std::size_t changed = count.load(std::memory_order_relaxed) + change;
-    count.store(changed, std::memory_order_relaxed);
-    return changed;
+  [[gnu::always_inline]] void add(std::size_t change) const noexcept {
+    if (context::taking_turn == &held_->engine && held_->in_turn) [[likely]] {
+      held_->holders_in_turn += change;
+    } else {
+      add_slowly(*held_, change);
+    }
   }
-  WEFT_EXPORT static void end(lease& unheld) noexcept;
+  WEFT_EXPORT static void add_slowly(lease& counted, std::size_t change) noexcept;
 
   lease* held_ = nullptr;
 };
@@ -115,6 +124,8 @@ struct handle {
   handle& operator=(handle&&) noexcept = default;
   /// Most have been moved from, and then this is nothing.
   [[gnu::always_inline]] ~handle() = default;
+
+  [[nodiscard]] context& engine() const noexcept { return held->engine; }
 
   /// Throws `std::logic_error` if the handle is empty.
   [[nodiscard]] const handle& checked() const {

@@ -73,15 +73,15 @@ class with_handler final : public Operation {
   template <class... Args>
   static void launch(Handler handler, std::chrono::nanoseconds limit, handle subject,
                      Args&&... args) {
-    context& home = *subject.held->home;
-    const bool foreign = !runs_on(home.executor, handler);
+    context& engine = subject.engine();
+    const bool foreign = !runs_on(engine.executor, handler);
     void* place = nullptr;
     bool spare = false;
     try {
       place = custom_allocator || foreign ? allocator_of(handler).allocate(1)
-                                          : home.blocks.take(sizeof(with_handler));
+                                          : engine.blocks.take(sizeof(with_handler));
     } catch (const std::bad_alloc&) {
-      place = home.spare.take(sizeof(with_handler), alignof(with_handler));
+      place = engine.spare.take(sizeof(with_handler), alignof(with_handler));
       spare = true;
     }
     auto* made = new (place)
@@ -89,8 +89,8 @@ class with_handler final : public Operation {
     made->limit = limit;
     made->foreign = foreign;
     made->in_spare_memory = spare;
-    if (spare && home.spare.scarce()) made->lack_memory();
-    made->connect(home);
+    if (spare && engine.spare.scarce()) made->lack_memory();
+    made->connect(engine);
     made->start();
   }
 
@@ -110,7 +110,7 @@ class with_handler final : public Operation {
   void discard() noexcept override {
     const Handler handler = std::move(handler_);
     const handle keeps_the_cache = this->target;
-    free(handler, *keeps_the_cache.held->home);
+    free(handler, keeps_the_cache.engine());
   }
 
  private:
@@ -165,7 +165,7 @@ class with_handler final : public Operation {
   void lack_memory() noexcept { this->error = std::make_error_code(std::errc::not_enough_memory); }
 
   // Comes before the start, after which a foreign operation may end at any moment.
-  void connect(const context& home) {
+  void connect(const context& engine) {
     auto slot = asio::get_associated_cancellation_slot(handler_);
     try {
       if (slot.is_connected()) slot.template emplace<canceller>(*this, canceller_);
@@ -174,7 +174,7 @@ class with_handler final : public Operation {
     }
     if (!this->foreign) return;
     try {
-      work_.emplace(tracked(asio::get_associated_executor(handler_, home.executor)));
+      work_.emplace(tracked(asio::get_associated_executor(handler_, engine.executor)));
     } catch (...) {
       discard();
       throw;
@@ -183,12 +183,12 @@ class with_handler final : public Operation {
 
   // The operation goes first, so that the handler's next one can have its memory.
   void invoke() {
-    context& home = *this->target.held->home;
+    context& engine = this->target.engine();
     const lease_ptr keeps_the_spare = this->in_spare_memory ? this->target.held : lease_ptr{};
     Handler handler = std::move(handler_);
     auto results = this->take_results();
     const std::error_code outcome = this->error;
-    free(handler, home);
+    free(handler, engine);
     std::apply([&](auto&... each) { call(handler, outcome, std::move(each)...); }, results);
   }
 
@@ -202,12 +202,12 @@ class with_handler final : public Operation {
     }
   }
 
-  void free(const Handler& handler, context& home) noexcept {
+  void free(const Handler& handler, context& engine) noexcept {
     const bool cached = !custom_allocator && !this->foreign;
     const bool spare = this->in_spare_memory;
     this->~with_handler();
-    if (spare) return home.spare.give_back(this, sizeof(with_handler), alignof(with_handler));
-    if (cached) return home.blocks.give_back(this, sizeof(with_handler));
+    if (spare) return engine.spare.give_back(this, sizeof(with_handler), alignof(with_handler));
+    if (cached) return engine.blocks.give_back(this, sizeof(with_handler));
     allocator_of(handler).deallocate(this, 1);
   }
 
@@ -220,7 +220,7 @@ class with_handler final : public Operation {
 template <class Operation, class... Args>
 struct initiation {
   using executor_type = asio::any_io_executor;
-  [[nodiscard]] executor_type get_executor() const noexcept { return subject.held->home->executor; }
+  [[nodiscard]] executor_type get_executor() const noexcept { return subject.engine().executor; }
 
   template <class Handler>
   void operator()(Handler&& handler, std::chrono::nanoseconds limit = operation::no_limit) && {

@@ -1,6 +1,7 @@
 // The operations that send and receive messages.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,14 +15,19 @@
 
 namespace weft {
 
+struct incoming;
+struct outgoing;
 struct receipt;
 class message;
 class arrival;
 
 namespace detail {
 
+class incoming_transfer;
 class outgoing_transfer;
 class posted_receives;
+struct any_peer_mailbox;
+struct inbound_lane;
 struct waiting_message;
 struct in_lane;
 
@@ -40,11 +46,40 @@ class WEFT_EXPORT send_operation : public operation, public memory::list_hook<in
 
   std::uint64_t tag = 0;  ///< Of a flush, how many copies `try_send` had made before it.
   bool is_flush = false;
-  outgoing_transfer* transfer = nullptr;  ///< Once the message has been offered.
-  std::uint64_t awaited_packets = 0;      ///< How many a flush needs the peer to hold.
+  bool is_batch = false;
+  unsigned transfers = 0;                ///< That hold some of its memory.
+  outgoing_transfer* offered = nullptr;  ///< The one that has yet to be accepted.
+  std::uint64_t awaited_packets = 0;     ///< How many a flush needs the peer to hold.
 
  protected:
   ~send_operation() = default;
+};
+
+/// Sends that go one after another. `tag` and `bytes` are those of the next.
+class batch_send : public send_operation {
+ public:
+  using signature = void(std::error_code, std::size_t);
+
+  batch_send(handle subject, std::span<const outgoing> all) noexcept
+      : send_operation{std::move(subject), 0}, messages{all} {
+    is_batch = true;
+  }
+
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (allows_effects(asked) || (!foreign && issued == 0)) cancel();
+  }
+  void fail_from(std::size_t index) noexcept { first_failed = std::min(first_failed, index); }
+  [[nodiscard]] std::tuple<std::size_t> take_results() const noexcept {
+    return std::min(issued, first_failed);
+  }
+
+  const std::span<const outgoing> messages;
+  std::size_t issued = 0;  ///< So many have been written or offered.
+  std::size_t first_failed = SIZE_MAX;
+  part next_part;
+
+ protected:
+  ~batch_send() = default;
 };
 
 /// A message's bytes, in a block that goes back to its engine's cache from any thread.
@@ -52,7 +87,7 @@ struct owned_bytes {
   struct WEFT_EXPORT give_back {
     void operator()(void* used) const noexcept;
 
-    context* home;
+    context* engine;
     std::size_t size;
   };
 
@@ -110,11 +145,16 @@ class WEFT_EXPORT receive_operation : public operation,
   [[nodiscard]] match wanted() const noexcept { return {tag, mask}; }
 
   const mode kind;
-  const std::uint64_t tag;
-  const std::uint64_t mask;
-  std::uint64_t rank = 0;                ///< The lowest has waited longest.
-  posted_receives* posted_in = nullptr;  ///< Null while a transfer holds the buffer.
-  bool of_claim = false;                 ///< It reads `claimed`, and matches nothing else.
+  bool is_batch = false;
+  bool of_claim = false;     ///< It reads `claimed`, and matches nothing else.
+  bool in_transfer = false;  ///< It has matched a message whose bytes are on their way.
+  std::uint64_t tag;
+  std::uint64_t mask;
+  std::uint64_t key = 0;   ///< Of `posted_in`.
+  std::uint64_t rank = 0;  ///< The lowest has waited longest.
+  posted_receives* posted_in = nullptr;
+  inbound_lane* lane = nullptr;  ///< It looks into one or the other.
+  any_peer_mailbox* any_peer = nullptr;
 
   std::uint64_t arrived_tag = 0;
   std::size_t size = 0;
@@ -151,6 +191,35 @@ class buffer_receive : public receive_operation {
   ~buffer_receive() = default;
 };
 
+/// Receives that go one after another. `tag`, `mask` and `bytes` are those of the next.
+class batch_receive : public receive_operation {
+ public:
+  using signature = void(std::error_code, std::size_t);
+
+  batch_receive(handle subject, std::span<incoming> all, std::size_t at_least) noexcept
+      : receive_operation{std::move(subject), mode::into_buffer, any_tag},
+        slots{all},
+        least{at_least} {
+    is_batch = true;
+  }
+
+  void on_cancellation(asio::cancellation_type asked) final {
+    if (allows_effects(asked) || least == 1 || (!foreign && count == 0 && !in_transfer)) cancel();
+  }
+  [[nodiscard]] std::tuple<std::size_t> take_results() const noexcept { return count; }
+
+  const std::span<incoming> slots;
+  const std::size_t least;  ///< It waits for no more than this many.
+  std::size_t count = 0;
+  part next_part;
+  incoming_transfer* ahead = nullptr;  ///< Fills the slot after the next.
+  bool arrived_ahead = false;
+  bool seeking = false;
+
+ protected:
+  ~batch_receive() = default;
+};
+
 class owning_receive : public receive_operation {
  public:
   using signature = void(std::error_code, message);
@@ -179,13 +248,12 @@ class probe : public receive_operation {
 [[nodiscard]] WEFT_EXPORT bool try_send(const handle& target, std::uint64_t tag,
                                         const buffer_list& bytes, std::error_code& error);
 
-/// Whether this thread is in a handler that the engine runs, and no other is ready.
-[[nodiscard]] WEFT_EXPORT bool runs_alone(const handle& target) noexcept;
-/// And whether the turn has time for one more.
+/// Whether this thread is in a handler that the engine runs, no other is ready, and the turn has
+/// time for one more.
 [[nodiscard]] WEFT_EXPORT bool may_go_on(const handle& target) noexcept;
 [[nodiscard]] WEFT_EXPORT bool send_if_may_go_on(const handle& target, std::uint64_t tag,
                                                  const buffer_list& bytes);
-/// Whether it `runs_alone`, and a message is stored or arriving that may match.
+/// Within the engine's turn, whether a message is stored or arriving that may match.
 [[nodiscard]] WEFT_EXPORT bool seems_at_hand(const handle& target, std::uint64_t tag,
                                              std::uint64_t mask);
 
@@ -196,7 +264,7 @@ struct found_message {
   std::size_t size = 0;
 };
 
-/// Takes the message that a reader is at, if that is the one to match. It reads nothing else.
+/// If the handler `may_go_on`, takes the message that a reader is at, if that is the one to match.
 [[nodiscard]] WEFT_EXPORT bool receive_in_place(const handle& target, std::uint64_t tag,
                                                 std::uint64_t mask, const buffer_list& space,
                                                 found_message& got);

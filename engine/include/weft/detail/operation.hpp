@@ -60,7 +60,7 @@ class WEFT_EXPORT operation : public memory::list_hook<>,
   handle target;
   buffer_list bytes;  ///< The caller's, if it has any.
   region_pin* pins = nullptr;
-  std::error_code error = target.held->home->success;
+  std::error_code error = target.engine().success;
   std::chrono::nanoseconds limit = no_limit;
   transport::timer deadline{expire, this};
   bool done = false;

@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include <weft/detail/messaging.hpp>
-#include <weft/detail/packed.hpp>
 #include <weft/export.hpp>
+#include <weft/packed.hpp>
 
 namespace weft::detail {
 
@@ -43,7 +43,7 @@ class WEFT_EXPORT packed_receive : public receive_operation {
   [[nodiscard]] pack_reader reader() const noexcept {
     if (error) return pack_reader{{}};
     return pack_reader{owned.block ? owned.bytes : room_part_.first(size),
-                       unpack_budget{target.held->home->unpacked_limit_bytes}};
+                       unpack_budget{target.engine().unpacked_limit_bytes}};
   }
   /// Frees the bytes, and fills in the caller's receipt.
   void conclude() noexcept;

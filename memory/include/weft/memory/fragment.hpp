@@ -41,7 +41,7 @@ struct fragment : list_hook<> {
   void release() noexcept;
 
   fragment_class kind = fragment_class::eager;
-  fragment_pool* home = nullptr;
+  fragment_pool* pool = nullptr;
   std::span<std::byte> storage;
   std::size_t size = 0;
   bool resident = false;       ///< Packets have reached more than its first page.

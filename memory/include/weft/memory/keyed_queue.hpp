@@ -67,7 +67,14 @@ class keyed_queue {
   /// The oldest node with `key`, or null.
   [[nodiscard]] Node* find(std::uint64_t key) noexcept {
     Node* first = order_.front();
-    return first == nullptr || first->*Key == key ? first : search(key);
+    return first == nullptr || first->*Key == key ? first
+                                                  : find(key, [](const Node&) { return true; });
+  }
+  /// The oldest of those that is also `wanted`.
+  template <class Predicate>
+  [[nodiscard, gnu::noinline]] Node* find(std::uint64_t key, Predicate wanted) noexcept {
+    hash_all();
+    return bucket_of(key).find([&](const Node& each) { return each.*Key == key && wanted(each); });
   }
 
  private:
@@ -75,11 +82,6 @@ class keyed_queue {
 
   bucket& bucket_of(std::uint64_t key) noexcept {
     return bucket_count_ == 0 ? unhashed_ : buckets_[scattered(key) & (bucket_count_ - 1)];
-  }
-
-  [[gnu::noinline]] Node* search(std::uint64_t key) noexcept {
-    hash_all();
-    return bucket_of(key).find([key](const Node& each) { return each.*Key == key; });
   }
 
   void hash_all() noexcept {

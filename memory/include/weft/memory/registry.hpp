@@ -32,7 +32,7 @@ class region_record : public list_hook<> {
  private:
   friend class registry;
 
-  registry* home_ = nullptr;
+  registry* registry_ = nullptr;
   pages pool_pages_;  // Empty for the application's own memory. Goes after the registrations.
   std::vector<std::pair<registrar*, registration>> registrations_;
   std::size_t pins_ = 0;

@@ -34,7 +34,4 @@ struct address {
   std::string secret{};
 };
 
-/// `text` in quotes, with anything unprintable escaped, for use in a one-line message.
-[[nodiscard]] std::string in_quotes(std::string_view text);
-
 }  // namespace weft::transport

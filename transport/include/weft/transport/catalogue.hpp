@@ -12,7 +12,7 @@ namespace weft::transport {
 
 /// Opens the network for the scheme of `first`, which adds the descriptors that it sleeps on to
 /// `wakers`. Throws `std::system_error`.
-[[nodiscard]] std::unique_ptr<network> open_network(const first_use& first, environment& shared,
+[[nodiscard]] std::unique_ptr<network> open_network(const first_use& first, environment& env,
                                                     descriptor_set& wakers);
 
 struct availability {

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstddef>
 #include <system_error>
 #include <utility>
 #include <vector>
+
+#include <weft/transport/parent_sockets.hpp>
 
 namespace weft::transport {
 
@@ -25,7 +29,11 @@ class descriptor {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~descriptor();
+  ~descriptor() {
+    if (number_ < 0) return;
+    forget_socket(number_);
+    close(number_);
+  }
 
   [[nodiscard]] int get() const noexcept { return number_; }
   explicit operator bool() const noexcept { return number_ >= 0; }

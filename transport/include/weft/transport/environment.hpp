@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include <weft/faults.hpp>
+#include <weft/memory/attempt.hpp>
 #include <weft/memory/fragment_pool.hpp>
 #include <weft/memory/registry.hpp>
-#include <weft/transport/attempt.hpp>
 #include <weft/transport/random_source.hpp>
 #include <weft/transport/timer.hpp>
 
@@ -42,7 +42,7 @@ struct environment {
   void log(Describe describe) const noexcept {
     if (!settings.log) return;
     std::string line;
-    const bool lost = static_cast<bool>(attempt([&] { line = describe(); }));
+    const bool lost = static_cast<bool>(memory::attempt([&] { line = describe(); }));
     settings.log(lost ? "out of memory, even for a line of this log" : std::string_view{line});
   }
 

@@ -16,7 +16,7 @@ class hub {
   /// Opens the network for the scheme of `first`, or throws `std::system_error`.
   using opener = std::function<std::unique_ptr<network>(const first_use& first, environment&)>;
 
-  hub(environment& shared, opener open) : environment_{shared}, open_{std::move(open)} {}
+  hub(environment& env, opener open) : environment_{env}, open_{std::move(open)} {}
 
   /// As in `network`.
   [[nodiscard]] std::unique_ptr<listening> listen(const address& local, session_acceptor& acceptor);

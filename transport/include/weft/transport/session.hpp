@@ -8,6 +8,8 @@
 #include <weft/memory/registration.hpp>
 #include <weft/transport/direct_way.hpp>
 #include <weft/transport/environment.hpp>
+#include <weft/transport/stall_watch.hpp>
+#include <weft/transport/wakeup.hpp>
 
 namespace weft::transport {
 
@@ -21,14 +23,16 @@ struct session_counters {
   duration round_trip{};
 };
 
-/// A session's user. It must not call the session from inside these.
-class session_observer {
+/// A session's user. It is scheduled when the session's phase, input, room or acknowledgements have
+/// changed, or a packet is owed. It then looks at the session, and calls `end_turn`.
+class session_observer : public wakeup {
  public:
-  /// The session's phase, input, room or acknowledgements have changed, or it owes a packet. The
-  /// observer looks at it soon, and then calls `end_turn`.
-  virtual void on_activity() = 0;
+  using wakeup::wakeup;
+
+  /// The session may not be called from inside these two.
+  virtual void on_ended() noexcept = 0;
   virtual void on_resumed(std::error_code broke_with) = 0;
-  /// Called `session::ticks_per_timeout` times per peer timeout, and once for any longer stall.
+  /// Called `ticks_per_timeout` times per peer timeout, and once for any longer stall.
   virtual void on_tick() = 0;
 
  protected:
@@ -43,8 +47,6 @@ class session {
   enum class placement : std::uint8_t { started, refused, impossible };
   enum class priority : std::uint8_t { data, control };
 
-  static constexpr unsigned ticks_per_timeout = 16;
-
   session(const session&) = delete;
   session& operator=(const session&) = delete;
   virtual ~session() = default;
@@ -56,7 +58,7 @@ class session {
   [[nodiscard]] std::error_code error() const noexcept { return error_; }
   [[nodiscard]] virtual session_counters counters() const noexcept = 0;
 
-  // Sending. A refusal is followed by `on_activity` when it is worth asking again. A caller that
+  // Sending. A refusal schedules the observer when it is worth asking again. A caller that
   // has not asked again by the next `end_turn` loses its place in line.
 
   /// The room in a whole packet.
@@ -69,6 +71,8 @@ class session {
   [[nodiscard]] virtual bool reserve(std::size_t packets) = 0;
   /// Room for at least `bytes`, or none. Control frames are served even when the pools are empty.
   [[nodiscard]] virtual std::span<std::byte> begin_packet(std::size_t bytes, priority kind) = 0;
+  /// Begins a packet ahead of need, where that ties nothing up. Otherwise it gives no room.
+  [[nodiscard]] virtual std::span<std::byte> begin_spare_packet() noexcept { return {}; }
   /// A packet with no bytes used is given back unsent. If `more_follow`, it may wait for them until
   /// `end_turn`.
   virtual void send_packet(std::size_t used_bytes, bool more_follow) = 0;
@@ -105,6 +109,8 @@ class session {
 
   /// Gives up the packet returned before, and returns the next. Empty if there is none yet.
   [[nodiscard]] virtual std::span<const std::byte> next_packet() = 0;
+  /// Whether another was known to be waiting when that last returned one.
+  [[nodiscard]] bool more_waiting() const noexcept { return more_waiting_; }
 
   /// If the peer has asked for an acknowledgement, sends it without waiting for `end_turn`.
   virtual void answer_now() {}
@@ -117,16 +123,16 @@ class session {
   void end(std::error_code why) noexcept;
 
  protected:
-  explicit session(environment& shared) noexcept : environment_{shared} {}
+  explicit session(environment& env) noexcept : environment_{env} {}
 
-  [[nodiscard]] environment& shared() const noexcept { return environment_; }
+  [[nodiscard]] environment& env() const noexcept { return environment_; }
 
   /// The handshake is over. From now on the peer must be heard from within each peer timeout.
   void opened();
   void heard() noexcept { silent_ticks_ = 0; }
   [[nodiscard]] unsigned silent_ticks() const noexcept { return silent_ticks_; }
   void notify() noexcept {
-    if (observer_ != nullptr) observer_->on_activity();
+    if (observer_ != nullptr) observer_->schedule();
   }
 
   void resumed(std::error_code broke_with) {
@@ -136,7 +142,13 @@ class session {
   /// Prompts a silent peer to show that it lives.
   virtual void probe() = 0;
   virtual void on_tick() {}
+  /// Whether the peer has yet to let go of something that was sent, and what it means if that
+  /// lasts.
+  [[nodiscard]] virtual bool awaits_peer() const noexcept { return acknowledged() < sent(); }
+  [[nodiscard]] virtual std::error_code cause_of_stall() const noexcept;
   virtual void on_end() noexcept = 0;
+
+  bool more_waiting_ = false;
 
  private:
   void tick();
@@ -147,6 +159,7 @@ class session {
   phase phase_ = phase::opening;
   std::error_code error_;
   unsigned silent_ticks_ = 0;
+  stall_watch sending_;
   timer ticker_ = timer::calling<&session::tick>(this);
 };
 

@@ -1,0 +1,68 @@
+// Asio allocates for each handler that it queues. An engine that could not queue itself would stop.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <thread>
+#include <utility>
+
+#include <asio/io_context.hpp>
+#include <asio/post.hpp>
+
+#include <weft/detail/executor_target.hpp>
+#include <weft/memory/attempt.hpp>
+
+namespace weft::detail {
+
+/// Repeats `queue` until there is memory for it. Only executors other than an `io_context`'s own
+/// need this, since those take no allocator.
+template <class Queue>
+void insist(Queue queue) noexcept {
+  while (memory::attempt(queue)) std::this_thread::sleep_for(std::chrono::milliseconds{1});
+}
+
+/// Posts one handler at a time, in memory of its own. The handler must keep this alive.
+class sure_post {
+ public:
+  template <class Handler>
+  void operator()(const asio::any_io_executor& executor, Handler handler) noexcept {
+    if (const auto* plain = executor_target<asio::io_context::executor_type>(executor)) {
+      return asio::post(*plain, in_place<Handler>{std::move(handler), this});
+    }
+    insist([&] { asio::post(executor, handler); });
+  }
+
+ private:
+  template <class Object>
+  struct allocator {
+    using value_type = Object;
+
+    explicit allocator(sure_post* of) noexcept : poster{of} {}
+    template <class Other>
+    allocator(const allocator<Other>& other) noexcept
+        : poster{other.poster} {}  // NOLINT(*-explicit-*)
+
+    [[nodiscard]] Object* allocate(std::size_t /*one*/) const noexcept {
+      static_assert(sizeof(Object) <= sizeof(storage));
+      return reinterpret_cast<Object*>(poster->storage_.data());
+    }
+    void deallocate(Object* /*used*/, std::size_t /*one*/) const noexcept {}
+    friend bool operator==(const allocator&, const allocator&) = default;
+
+    sure_post* poster;
+  };
+
+  template <class Handler>
+  struct in_place : Handler {
+    using allocator_type = allocator<void>;
+    [[nodiscard]] allocator_type get_allocator() const noexcept { return allocator_type{poster}; }
+
+    sure_post* poster;
+  };
+
+  using storage = std::array<std::byte, 128>;
+  alignas(std::max_align_t) storage storage_{};
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include <weft/transport/descriptor.hpp>
+#include <weft/transport/environment.hpp>
+
+#include "library.hpp"
+#include "links/link.hpp"
+
+namespace weft::transport::fabric {
+
+/// A link on FI_EP_DGRAM or FI_EP_RDM: an endpoint for each local address, shared by all its paths.
+[[nodiscard]] std::unique_ptr<link> open_connectionless_link(owned_info provider, environment& env,
+                                                             descriptor_set& wakers);
+
+}  // namespace weft::transport::fabric
