@@ -70,6 +70,11 @@ bool may_go_on(const handle& target) noexcept { return core::of(target).lets_han
   return may_go_on(target) && target.held->leased->sender().send_now(target.channel, tag, bytes);
 }
 
+std::size_t send_run_if_may_go_on(const handle& target, std::span<const outgoing> messages) {
+  return may_go_on(target) ? target.held->leased->sender().send_run_now(target.channel, messages)
+                           : 0;
+}
+
 [[gnu::flatten]] void receive_operation::begin() {
   core::of(target).matching.start(*this, reader_of(target));
 }
@@ -81,7 +86,7 @@ bool receive_operation::withdraw() { return matcher::withdraw(*this); }
   return core::of(target).matching.attempt(*this, reader_of(target), kind == mode::probe ? 1 : 0);
 }
 
-void receive_operation::own(std::size_t count) {
+[[gnu::noinline]] void receive_operation::own(std::size_t count) {
   void* block = target.engine().blocks.take(count);
   owned = {{block, {&target.engine(), count}}, {static_cast<std::byte*>(block), count}};
   bytes = list_of(owned.bytes);

@@ -14,20 +14,21 @@
 namespace weft::tool {
 
 /// A message shorter than the serial number gets as much of it as fits.
-inline void stamp(asio::mutable_buffer message, std::uint64_t serial) {
+[[gnu::always_inline]] inline void stamp(asio::mutable_buffer message, std::uint64_t serial) {
   auto* bytes = static_cast<std::byte*>(message.data());
-  for (std::size_t at = 0; message.size() < word && at < message.size(); ++at) {
+  if (message.size() >= word) [[likely]]
+    return stamp_lines({bytes, message.size()}, serial);
+  for (std::size_t at = 0; at < message.size(); ++at)
     bytes[at] = static_cast<std::byte>(serial >> (8 * at));
-  }
-  stamp_lines({bytes, message.size()}, serial);
 }
 
 [[gnu::always_inline]] inline void check(asio::const_buffer message, std::uint64_t serial) {
   const auto* bytes = static_cast<const std::byte*>(message.data());
-  for (std::size_t at = 0; message.size() < word && at < message.size(); ++at) {
+  if (message.size() >= word) [[likely]]
+    return check_lines({bytes, message.size()}, serial);
+  for (std::size_t at = 0; at < message.size(); ++at) {
     if (bytes[at] != static_cast<std::byte>(serial >> (8 * at))) reject_message();
   }
-  check_lines({bytes, message.size()}, serial);
 }
 
 /// Calls `start(index, handler)` for each index of a range, and completes when all those have,

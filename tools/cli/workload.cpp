@@ -109,14 +109,16 @@ asio::awaitable<void> worker::await_last_call() {
 }
 
 void worker::stamp_window() {
+  const std::uint64_t first = serial_ + 1;
   const window all = window_of(out_);
-  for (std::size_t index = 0; index < all.slots; ++index) stamp(all[index], serial_ + 1 + index);
+  for (std::size_t index = 0; index < all.slots; ++index) stamp(all[index], first + index);
   serial_ += all.slots;
 }
 
 void worker::check_window() {
+  const std::uint64_t first = serial_ + 1;
   const window all = window_of(in_);
-  for (std::size_t index = 0; index < all.slots; ++index) check(all[index], serial_ + 1 + index);
+  for (std::size_t index = 0; index < all.slots; ++index) check(all[index], first + index);
   serial_ += all.slots;
 }
 

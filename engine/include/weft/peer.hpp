@@ -55,8 +55,7 @@ class WEFT_EXPORT peer : public receiver {
   /// on the engine's executor.
   template <class Token>
   auto async_send_all(std::span<const outgoing> messages, Token&& token) const {
-    return detail::initiate<detail::batch_send>(std::forward<Token>(token), handle().checked(),
-                                                messages);
+    return detail::initiate_send_all(std::forward<Token>(token), handle().checked(), messages);
   }
 
   /// Packs `value`, in described mode, before it returns, so the value need not outlive the call.

@@ -73,10 +73,10 @@ void copy_both_ends(std::byte* to, const std::byte* from, std::size_t size) noex
 
 /// A call of `memcpy` would cost a message of a word or two more than all its matching.
 inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) noexcept {
-  if (size > 16) {
-    std::memcpy(to, from, size);
-  } else if (size >= 8) {
+  if (size - 8 <= 8) [[likely]] {
     copy_both_ends<8>(to, from, size);
+  } else if (size > 16) {
+    std::memcpy(to, from, size);
   } else if (size >= 4) {
     copy_both_ends<4>(to, from, size);
   } else if (size > 0) {
@@ -85,9 +85,7 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
   }
 }
 
-/// Copies all of `from`.
-inline void gather(std::byte* to, const buffer_list& from) noexcept {
-  if (from.parts.size() == 1) return copy_bytes(to, from.parts[0].data(), from.size);
+[[gnu::noinline]] inline void gather_parts(std::byte* to, const buffer_list& from) noexcept {
   std::byte* const end = to + from.size;
   for (const part& each : from.parts) {
     memory::prefetch_ahead<true>({to, end}, each.size());
@@ -96,15 +94,28 @@ inline void gather(std::byte* to, const buffer_list& from) noexcept {
   }
 }
 
-/// Copies `from` to the start of `to`, which has room for it.
-inline void scatter(const buffer_list& to, std::span<const std::byte> from) noexcept {
-  if (to.parts.size() == 1) return copy_bytes(to.parts[0].data(), from.data(), from.size());
+[[gnu::noinline]] inline void scatter_parts(const buffer_list& to,
+                                            std::span<const std::byte> from) noexcept {
   for (const part* each = to.parts.data(); !from.empty(); ++each) {
     const std::size_t piece = std::min(each->size(), from.size());
     memory::prefetch_ahead<false>(from, piece);
     copy_bytes(each->data(), from.data(), piece);
     from = from.subspan(piece);
   }
+}
+
+/// Copies all of `from`.
+inline void gather(std::byte* to, const buffer_list& from) noexcept {
+  if (from.parts.size() != 1) [[unlikely]]
+    return gather_parts(to, from);
+  copy_bytes(to, from.parts[0].data(), from.size);
+}
+
+/// Copies `from` to the start of `to`, which has room for it.
+inline void scatter(const buffer_list& to, std::span<const std::byte> from) noexcept {
+  if (to.parts.size() != 1) [[unlikely]]
+    return scatter_parts(to, from);
+  copy_bytes(to.parts[0].data(), from.data(), from.size());
 }
 
 /// Of one buffer, const or not.

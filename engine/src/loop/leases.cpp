@@ -18,7 +18,7 @@ void add_holders(lease& counted, std::size_t change) noexcept {
 
 constinit thread_local const context* context::taking_turn = nullptr;
 
-void lease_ptr::add_slowly(lease& counted, std::size_t change) noexcept {
+[[gnu::noinline]] void lease_ptr::add_slowly(lease& counted, std::size_t change) noexcept {
   if (context::taking_turn != &counted.engine) return add_holders(counted, change);
   add_holders(counted, turn_stake);
   counted.in_turn = true;

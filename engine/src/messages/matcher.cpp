@@ -78,7 +78,7 @@ void matcher::aim(batch_receive& batch) noexcept {
 }
 
 // Each message that a batch is given brings it back here, so only the outermost call loops.
-void matcher::seek(receive_operation& receive) noexcept {
+[[gnu::noinline]] void matcher::seek(receive_operation& receive) noexcept {
   batch_receive* batch = as_batch(receive);
   if (batch == nullptr) return match_or_wait(receive);
   if (std::exchange(batch->seeking, true)) return;

@@ -86,17 +86,21 @@ bool message_receiver::take_run(inbound_lane& from, std::span<const std::byte>& 
     inbound_lane& from, std::span<const std::byte>& rest, batch_receive& batch) {
   const bool for_any_peer = batch.any_peer != nullptr;
   const bool contested = from.is_contested(for_any_peer, batch.posted_in != nullptr ? 1 : 0);
-  const auto take = [&, slot = &batch.slots[batch.count], channel = from.channel](
-                        std::uint64_t tag, std::span<const std::byte> bytes) mutable {
-    if (!slot->wanted.accepts(tag) || bytes.size() > slot->space.size() ||
-        (contested && !from.is_next_for(tag, slot->wanted, for_any_peer, batch.rank))) {
+  incoming* slot = &batch.slots[batch.count];
+  const auto take = [&, channel = from.channel](std::uint64_t tag,
+                                                std::span<const std::byte> bytes) {
+    if (!slot->wanted.accepts(tag) || bytes.size() > slot->space.size()) [[unlikely]]
       return false;
-    }
     copy_bytes(static_cast<std::byte*>(slot->space.data()), bytes.data(), bytes.size());
     describe(*slot++, channel, tag, bytes.size());
     return true;
   };
-  const std::size_t taken = take_run(from, rest, batch.slots.size() - batch.count, take);
+  const auto take_in_turn = [&](std::uint64_t tag, std::span<const std::byte> bytes) {
+    return from.is_next_for(tag, slot->wanted, for_any_peer, batch.rank) && take(tag, bytes);
+  };
+  const std::size_t most = batch.slots.size() - batch.count;
+  const std::size_t taken =
+      contested ? take_run(from, rest, most, take_in_turn) : take_run(from, rest, most, take);
   batch.count += taken;
   return taken;
 }

@@ -131,6 +131,15 @@ bool message_sender::send_now(std::uint16_t channel, std::uint64_t tag, const bu
   return lane.unsent.empty() && send_eagerly(lane, tag, bytes) == outcome::sent;
 }
 
+std::size_t message_sender::send_run_now(std::uint16_t channel,
+                                         std::span<const outgoing> messages) {
+  outbound_lane* lane = lanes_.find(channel);
+  if (refusal_ || lane == nullptr || !lane->unsent.empty()) return 0;
+  const std::size_t written = write_run(*lane, messages);
+  if (written > 0) writer_.end_message();
+  return written;
+}
+
 bool message_sender::try_send(std::uint16_t channel, std::uint64_t tag,
                               const buffer_list& bytes) noexcept try {
   if (refusal_) return false;
@@ -199,23 +208,27 @@ message_sender::outcome message_sender::send_batch(outbound_lane& lane, batch_se
 [[gnu::flatten]] std::size_t message_sender::write_run(outbound_lane& lane,
                                                        std::span<const outgoing> messages) {
   // Copies of these stay in registers, although any byte that is written might change the others.
-  std::span<std::byte> room = writer_.room_at_hand();
+  const std::span<std::byte> room = writer_.room_at_hand();
+  std::byte* at = room.data();
+  std::byte* const end = at + room.size();
   std::size_t credit = lane.window.credit();
   const std::uint16_t channel = lane.channel;
-  std::size_t written = 0;
-  for (const outgoing& each : messages) {
-    const part bytes = part_of(each.data);
+  memory::prefetcher<true> ahead{room};
+  auto next = messages.begin();
+  for (; next != messages.end(); ++next) {
+    const part bytes = part_of(next->data);
     const std::size_t length = frame_bytes<message_frame> + bytes.size();
-    if (bytes.size() > peer::eager_bytes || length > room.size() || cost_of(bytes.size()) > credit)
+    const auto left = static_cast<std::size_t>(end - at);
+    if (bytes.size() > peer::eager_bytes || length > left || cost_of(bytes.size()) > credit)
+        [[unlikely]]
       break;
-    write_message(room.data(), channel, each.tag, list_of(bytes));
-    room = room.subspan(length);
-    memory::prefetch_ahead<true>(room, length);
+    write_message(at, channel, next->tag, list_of(bytes));
+    ahead.advance(at += length, length);
     credit -= cost_of(bytes.size());
-    ++written;
   }
+  const auto written = static_cast<std::size_t>(next - messages.begin());
   if (written == 0) return 0;
-  const std::size_t used = writer_.room_at_hand().size() - room.size();
+  const auto used = static_cast<std::size_t>(at - room.data());
   writer_.advance(used);
   lane.window.spend(lane.window.credit() - credit);
   eager_packets_ = writer_.packets();

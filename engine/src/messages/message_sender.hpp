@@ -46,7 +46,9 @@ class message_sender {
 
   /// Writes the message into packets, if it can go at once.
   [[nodiscard]] bool send_now(std::uint16_t channel, std::uint64_t tag, const buffer_list& bytes);
-  /// The same, or if it is only too large for that, offers a copy.
+  /// The same for as many as fit the open packet. Returns how many.
+  [[nodiscard]] std::size_t send_run_now(std::uint16_t channel, std::span<const outgoing> messages);
+  /// As `send_now`, or if it is only too large for that, offers a copy.
   [[nodiscard]] bool try_send(std::uint16_t channel, std::uint64_t tag,
                               const buffer_list& bytes) noexcept;
   [[nodiscard]] std::size_t copied_bytes() const noexcept { return copied_bytes_; }

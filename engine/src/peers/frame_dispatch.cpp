@@ -5,7 +5,8 @@
 
 namespace weft::detail {
 
-verdict connection::on_frame(frame_type type, std::span<const std::byte>& body, unmatched policy) {
+[[gnu::noinline]] verdict connection::on_frame(frame_type type, std::span<const std::byte>& body,
+                                               unmatched policy) {
   incoming_.take_body(*session_);
   switch (type) {
     case frame_type::offer:

@@ -164,6 +164,24 @@ awaitable_of<Operation, Token, Args...> await_send(Token token, handle subject, 
   co_return co_await initiate<Operation>(std::move(token), std::move(subject), std::move(args)...);
 }
 
+template <class Token, class Messages>
+awaitable_of<batch_send, Token, Messages, std::size_t> await_send_all(Token token, handle subject,
+                                                                      Messages messages) {
+  const std::size_t written = send_run_if_may_go_on(subject, messages);
+  if (written > 0 && written == messages.size())
+    co_return awaiting<Token>::give(token, subject.engine().success, written);
+  co_return co_await initiate<batch_send>(std::move(token), std::move(subject), messages, written);
+}
+
+template <class Token>
+auto initiate_send_all(Token&& token, const handle& subject, std::span<const outgoing> messages) {
+  if constexpr (awaits<std::decay_t<Token>>) {
+    if (context::taking_turn == &subject.engine())
+      return await_send_all(std::forward<Token>(token), subject, messages);
+  }
+  return initiate<batch_send>(std::forward<Token>(token), subject, messages, std::size_t{0});
+}
+
 /// As `initiate`. An await that tries the shortcut in vain costs more, so each takes a look first.
 template <class Operation, class Token, class... Args>
 auto initiate_send(Token&& token, const handle& subject, Args&&... args) {

@@ -60,8 +60,8 @@ class batch_send : public send_operation {
  public:
   using signature = void(std::error_code, std::size_t);
 
-  batch_send(handle subject, std::span<const outgoing> all) noexcept
-      : send_operation{std::move(subject), 0}, messages{all} {
+  batch_send(handle subject, std::span<const outgoing> all, std::size_t written) noexcept
+      : send_operation{std::move(subject), 0}, messages{all}, issued{written} {
     is_batch = true;
   }
 
@@ -74,7 +74,7 @@ class batch_send : public send_operation {
   }
 
   const std::span<const outgoing> messages;
-  std::size_t issued = 0;  ///< So many have been written or offered.
+  std::size_t issued;  ///< So many have been written or offered.
   std::size_t first_failed = SIZE_MAX;
   part next_part;
 
@@ -253,6 +253,9 @@ class probe : public receive_operation {
 [[nodiscard]] WEFT_EXPORT bool may_go_on(const handle& target) noexcept;
 [[nodiscard]] WEFT_EXPORT bool send_if_may_go_on(const handle& target, std::uint64_t tag,
                                                  const buffer_list& bytes);
+/// The same for as many as fit the open packet. Returns how many.
+[[nodiscard]] WEFT_EXPORT std::size_t send_run_if_may_go_on(const handle& target,
+                                                            std::span<const outgoing> messages);
 /// Within the engine's turn, whether a message is stored or arriving that may match.
 [[nodiscard]] WEFT_EXPORT bool seems_at_hand(const handle& target, std::uint64_t tag,
                                              std::uint64_t mask);
