@@ -59,7 +59,7 @@ class frame_writer {
 
   /// Follows each message, offer and request.
   void end_message() {
-    if (!share()) flush();
+    if (!share() || ++sends_ == most_sends_) flush();
   }
   /// From now until the turn ends, even a first message waits for others. Returns whether that
   /// was so already.
@@ -139,6 +139,7 @@ class frame_writer {
     const auto used = static_cast<std::size_t>(room_.data() - std::exchange(packet_, nullptr));
     room_ = {};
     packets_ += used > 0 ? 1 : 0;
+    sends_ = 0;
     session_->send_packet(used, more_follow);
   }
   bool flush_backlog();
@@ -149,6 +150,8 @@ class frame_writer {
   std::byte* packet_ = nullptr;
   std::span<std::byte> room_;  // Empty while there is a backlog, so that nothing overtakes it.
   std::uint64_t packets_ = 0;
+  const unsigned most_sends_ = session_->sends_per_packet();
+  unsigned sends_ = 0;  // In the open packet.
   bool sharing_ = false;
   bool begun_by_a_piece_ = false;
   bool out_of_memory_ = false;

@@ -36,6 +36,8 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   [[nodiscard]] session_counters counters() const noexcept final;
   [[nodiscard]] std::size_t packet_bytes() const noexcept final { return ring_packet_bytes; }
   [[nodiscard]] std::size_t burst_packets() const noexcept final { return 16; }
+  /// A packet costs little, and with more the two sides would work in turns instead of together.
+  [[nodiscard]] unsigned sends_per_packet() const noexcept final { return 16; }
   [[nodiscard]] std::size_t largest_reserve() const noexcept final { return 8; }
   [[nodiscard]] bool reserve(std::size_t packets) final;
   [[nodiscard]] std::span<std::byte> begin_packet(std::size_t bytes, priority kind) final;
@@ -55,6 +57,7 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   bool poll() noexcept {
     const bool arrived = in_->peek() != 0;
     const bool released = watching_reader_ && out_->released_packets() != seen_released_;
+    was_quiet_ |= !arrived;
     if (!arrived && !released) return false;
     if (released) watching_reader_ = false;
     notify();
@@ -101,6 +104,7 @@ class ring_session : public session, public memory::list_hook<>, protected socke
   std::uint64_t readable_to_ = UINT64_MAX;
   bool building_ = false;
   bool watching_reader_ = false;
+  bool was_quiet_ = false;
   bool finishing_ = false;
   timer ring_again_ = timer::calling<&ring_session::ring>(this);
 };

@@ -35,10 +35,11 @@ class prefetcher {
 
   /// Follows a copy of `bytes`, which ended `at`.
   void advance(const std::byte* at, std::size_t bytes) noexcept {
-    if (next_ - at >= ahead) return;
+    const std::ptrdiff_t wanted = ahead + static_cast<std::ptrdiff_t>(bytes);
+    if (next_ - at >= wanted) return;
     if (bytes > long_copy_bytes) next_ = at;
     const std::byte* const to =
-        bytes > long_copy_bytes ? at : at + std::min(end_ - at, ahead + (4 * step));
+        bytes > long_copy_bytes ? at : at + std::min(end_ - at, wanted + (4 * step));
     for (; next_ < to; next_ += std::min(step, end_ - next_))
       __builtin_prefetch(next_, ForWriting ? 1 : 0);
   }

@@ -65,6 +65,8 @@ class session {
   [[nodiscard]] virtual std::size_t packet_bytes() const noexcept = 0;
   /// How many it can send in a part of one turn of the loop.
   [[nodiscard]] virtual std::size_t burst_packets() const noexcept = 0;
+  /// How many sends are worth holding a packet back for.
+  [[nodiscard]] virtual unsigned sends_per_packet() const noexcept { return ~0U; }
   /// The most packets that `reserve` can ever grant.
   [[nodiscard]] virtual std::size_t largest_reserve() const noexcept = 0;
   /// If true, the next `packets` calls of `begin_packet` give whole packets.
@@ -109,7 +111,7 @@ class session {
 
   /// Gives up the packet returned before, and returns the next. Empty if there is none yet.
   [[nodiscard]] virtual std::span<const std::byte> next_packet() = 0;
-  /// Whether another was known to be waiting when that last returned one.
+  /// Whether another seemed to be waiting when that last returned one.
   [[nodiscard]] bool more_waiting() const noexcept { return more_waiting_; }
 
   /// If the peer has asked for an acknowledgement, sends it without waiting for `end_turn`.
