@@ -213,7 +213,6 @@ message_sender::outcome message_sender::send_batch(outbound_lane& lane, batch_se
   std::byte* const end = at + room.size();
   std::size_t credit = lane.window.credit();
   const std::uint16_t channel = lane.channel;
-  memory::prefetcher<true> ahead{room};
   auto next = messages.begin();
   for (; next != messages.end(); ++next) {
     const part bytes = part_of(next->data);
@@ -223,7 +222,8 @@ message_sender::outcome message_sender::send_batch(outbound_lane& lane, batch_se
         [[unlikely]]
       break;
     write_message(at, channel, next->tag, list_of(bytes));
-    ahead.advance(at += length, length);
+    at += length;
+    memory::prefetch_ahead<true>({at, left - length}, length);
     credit -= cost_of(bytes.size());
   }
   const auto written = static_cast<std::size_t>(next - messages.begin());

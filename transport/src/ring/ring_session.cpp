@@ -91,8 +91,8 @@ std::span<const std::byte> ring_session::next_packet() {
   if (in_->release() && current_phase() == phase::open) ring_if_asked(signals::for_room);
 
   const std::uint64_t size = in_->position() < readable_to_ ? in_->peek() : 0;
-  // Looking behind a packet waits for a cache line from the other core. After a quiet spell there is
-  // hardly ever another.
+  // Looking behind a packet waits for a cache line from the other core. After a quiet spell there
+  // is hardly ever another.
   more_waiting_ = !std::exchange(was_quiet_, size == 0);
   if (size == 0) return {};
   if (size > ring_packet_bytes) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -25,31 +24,5 @@ void prefetch_ahead(std::span<const std::byte> rest, std::size_t bytes) noexcept
   constexpr std::size_t ahead = 1024;
   if (ahead + bytes <= rest.size()) prefetch<ForWriting>(rest.data() + ahead, bytes);
 }
-
-/// The same for a run of copies, with each line asked for once.
-template <bool ForWriting>
-class prefetcher {
- public:
-  explicit prefetcher(std::span<const std::byte> all) noexcept
-      : next_{all.data()}, end_{all.data() + all.size()} {}
-
-  /// Follows a copy of `bytes`, which ended `at`.
-  void advance(const std::byte* at, std::size_t bytes) noexcept {
-    const std::ptrdiff_t wanted = ahead + static_cast<std::ptrdiff_t>(bytes);
-    if (next_ - at >= wanted) return;
-    if (bytes > long_copy_bytes) next_ = at;
-    const std::byte* const to =
-        bytes > long_copy_bytes ? at : at + std::min(end_ - at, wanted + (4 * step));
-    for (; next_ < to; next_ += std::min(step, end_ - next_))
-      __builtin_prefetch(next_, ForWriting ? 1 : 0);
-  }
-
- private:
-  static constexpr std::ptrdiff_t ahead = 1024;
-  static constexpr std::ptrdiff_t step = line_bytes;
-
-  const std::byte* next_;
-  const std::byte* end_;
-};
 
 }  // namespace weft::memory
