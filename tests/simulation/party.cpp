@@ -138,7 +138,8 @@ void party::check(bool connection_lost) const {
     for (const sent_message& each : sent_.at(stream)) {
       const bool arrived = each.delivered || each.discarded;
       const bool copy_met_a_close = each.copied && !arrived && close_result_;
-      one_met_a_close |= each.result == asio::error::eof || copy_met_a_close;
+      // A copy that a close has refused can still be discarded, by whoever had probed it.
+      one_met_a_close |= each.result == asio::error::eof || (each.copied && !each.delivered);
       require(home.frozen || !(each.delivered && each.result == cancelled),
               "an aborted send was delivered");
       if (connection_lost) continue;
