@@ -43,6 +43,8 @@ void peer_table::destroy(connection& finished) noexcept {
 void peer_table::end_turn() noexcept {
   transport::wakeup::queue due;
   due.append(all_.engine.due);
+  // Who sends first is answered first, and so would stay first, and never see the others' queue.
+  if (due.front() != due.back()) due.push_back(*due.pop_front());
   while (auto* next = static_cast<connection*>(due.pop_front())) {
     next->end_turn();
     if (all_.funds.shortage() > 0 && relieve_budget()) next->schedule();
