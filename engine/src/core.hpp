@@ -52,4 +52,19 @@ class core final : public scheduler {
   std::vector<std::shared_ptr<acceptor>> acceptors_;
 };
 
+/// An engine under its lock, for the calls that are safe on any thread. Making one throws if the
+/// handle is empty, or the engine `inherited`.
+struct locked_core {
+  explicit locked_core(const handle& subject) : engine{core::of(subject.checked())} {}
+  core* operator->() const noexcept { return &engine; }
+
+  core& engine;
+  const std::unique_lock<std::recursive_mutex> lock = engine.lock();
+};
+
+/// The same, for a call that may give it work.
+struct entered_core : locked_core {
+  explicit entered_core(const handle& subject) : locked_core{subject} { engine.enter(); }
+};
+
 }  // namespace weft::detail

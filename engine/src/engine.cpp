@@ -12,7 +12,7 @@
 namespace weft {
 namespace {
 
-using detail::core;
+using detail::core, detail::entered_core, detail::locked_core;
 
 detail::lease_ptr start_engine(const engine::executor_type& executor, const options& chosen) {
   return detail::asio_driver::start(executor, [&](detail::driver& runner,
@@ -39,14 +39,12 @@ engine& engine::operator=(engine&& other) noexcept {
 
 engine::~engine() {
   if (!handle().held || core::of(handle()).inherited()) return;
-  core& inner = core::of(handle());
-  const auto lock = inner.lock();
-  if (const auto limit = inner.settings.report_leaks) {
+  const entered_core inner{handle()};
+  if (const auto limit = inner->settings.report_leaks) {
     static_cast<void>(
         memory::attempt([&] { return std::fputs(leaks(*limit).text().c_str(), stderr); }));
   }
-  inner.enter();
-  inner.abandon();
+  inner->abandon();
 }
 
 listener engine_ref::listen(std::string_view address, std::string_view secret) const {
@@ -57,24 +55,12 @@ listener engine_ref::listen(std::string_view address, std::string_view secret) c
     if (hosts.empty()) throw std::system_error{errc::host_not_found, local.to_string()};
     local.host = hosts.front();
   }
-  core& inner = core::of(handle().checked());
-  const auto lock = inner.lock();
-  inner.enter();
-  return inner.listen(local);
+  return entered_core{handle()}->listen(local);
 }
 
-peer engine_ref::connect_to_self() const {
-  core& inner = core::of(handle().checked());
-  const auto lock = inner.lock();
-  inner.enter();
-  return inner.connect_to_self();
-}
+peer engine_ref::connect_to_self() const { return entered_core{handle()}->connect_to_self(); }
 
-engine_counters engine_ref::counters() const {
-  core& inner = core::of(handle().checked());
-  const auto lock = inner.lock();
-  return inner.counters();
-}
+engine_counters engine_ref::counters() const { return locked_core{handle()}->counters(); }
 
 listener& listener::operator=(listener&& other) noexcept {
   if (this == &other) return *this;
@@ -87,12 +73,8 @@ listener& listener::operator=(listener&& other) noexcept {
 
 void listener::close() noexcept {
   if (!engine_.held || core::of(engine_).inherited()) return;
-  core& inner = core::of(engine_);
-  const auto lock = inner.lock();
-  if (const auto open = acceptor_.lock()) {
-    inner.enter();
-    inner.stop_listening(*open);
-  }
+  const entered_core inner{engine_};
+  if (const auto open = acceptor_.lock()) inner->stop_listening(*open);
 }
 
 library_info info() {

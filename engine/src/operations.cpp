@@ -161,23 +161,19 @@ const options& receiver::engine_options() const {
 }
 
 void peer::abort(std::error_code why) const {
-  detail::core& engine = detail::core::of(handle().checked());
   if (!why) throw std::invalid_argument{"weft: a peer is aborted with an error"};
-  if (engine.inherited()) return;
-  const auto lock = engine.lock();
-  engine.enter();
+  if (detail::core::of(handle().checked()).inherited()) return;
+  const detail::entered_core engine{handle()};
   handle().held->leased->drop(why);
 }
 
 bool peer::reserve_channel() const {
-  detail::core& engine = detail::core::of(handle().checked());
-  const auto lock = engine.lock();
-  engine.enter();
+  const detail::entered_core engine{handle()};
   return handle().held->leased->reader().receiver.open(handle().channel);
 }
 
 peer_counters peer::counters() const {
-  const auto lock = detail::core::of(handle().checked()).lock();
+  const detail::locked_core engine{handle()};
   return handle().held->leased->counters();
 }
 

@@ -25,12 +25,10 @@ void revoke_operation::begin() { core::of(target).grants.revoke(id_, this); }
 
 region_owner::~region_owner() {
   if (record == nullptr || core::of(engine).inherited()) return;
-  core& inner = core::of(engine);
-  const auto lock = inner.lock();
-  inner.enter();
-  inner.grants.revoke_all(*record, grant_record::phase::dropped);
-  cut_off_if_not_ours(inner, *record);
-  inner.env.regions.release(*record);
+  const entered_core inner{engine};
+  inner->grants.revoke_all(*record, grant_record::phase::dropped);
+  cut_off_if_not_ours(inner.engine, *record);
+  inner->env.regions.release(*record);
 }
 
 void release_operation::begin() {
@@ -52,7 +50,7 @@ bool release_operation::withdraw() {
 
 }  // namespace detail
 
-using detail::core;
+using detail::core, detail::entered_core, detail::locked_core;
 
 grant& grant::operator=(grant&& other) noexcept {
   grant replaced{std::move(other)};
@@ -63,10 +61,7 @@ grant& grant::operator=(grant&& other) noexcept {
 
 grant::~grant() {
   if (!engine_.held || core::of(engine_).inherited()) return;
-  core& inner = core::of(engine_);
-  const auto lock = inner.lock();
-  inner.enter();
-  inner.grants.revoke(handle_.grant_id(), nullptr);
+  entered_core{engine_}->grants.revoke(handle_.grant_id(), nullptr);
 }
 
 std::span<std::byte> region::bytes() const noexcept {
@@ -90,30 +85,24 @@ grant region::grant(const peer& borrower, access rights, const extents& parts) c
 }
 
 void region::register_now() const {
-  core& inner = core::of(owned_.engine.checked());
-  const auto lock = inner.lock();
-  if (const std::error_code error = inner.env.regions.register_everywhere(*owned_.record)) {
+  const locked_core inner{owned_.engine};
+  if (const std::error_code error = inner->env.regions.register_everywhere(*owned_.record)) {
     throw std::system_error{error, fmt::format("registering {} bytes", size())};
   }
 }
 
 region engine::allocate(std::size_t size, memory::call_site where) {
-  core& inner = core::of(handle().checked());
-  const auto lock = inner.lock();
-  return region{{handle(), inner.env.regions.allocate(size, where)}};
+  return region{{handle(), locked_core{handle()}->env.regions.allocate(size, where)}};
 }
 
 region engine::register_memory(std::span<std::byte> bytes, memory::call_site where) {
-  core& inner = core::of(handle().checked());
-  const auto lock = inner.lock();
-  return region{{handle(), inner.env.regions.adopt(bytes, where)}};
+  return region{{handle(), locked_core{handle()}->env.regions.adopt(bytes, where)}};
 }
 
 leak_report engine::leaks(std::size_t limit) const {
-  core& inner = core::of(handle().checked());
-  const auto lock = inner.lock();
+  const locked_core inner{handle()};
   leak_report report;
-  for (const memory::region_record& each : inner.env.regions.alive()) {
+  for (const memory::region_record& each : inner->env.regions.alive()) {
     if (report.listed.size() == limit) {
       ++report.unlisted;
     } else {

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <list>
 #include <random>
-#include <set>
 
 #include <doctest/doctest.h>
 
@@ -43,15 +42,6 @@ TEST_CASE("an interval tree answers as a search of a list does, and stays balanc
       const interval* found = tree.find(asked.base);
       REQUIRE((covering != nullptr ? covers(*covering) : std::ranges::none_of(model, covers)));
       REQUIRE((found != nullptr ? starts(*found) : std::ranges::none_of(model, starts)));
-
-      std::multiset<const interval*> expected;
-      std::multiset<const interval*> visited;
-      for (const interval& each : model) {
-        if (std::max(each.base, asked.base) < std::min(each.end, asked.end)) expected.insert(&each);
-      }
-      tree.for_each_overlap(asked,
-                            [&](interval /*range*/, interval& each) { visited.insert(&each); });
-      REQUIRE(visited == expected);
     }
   }
 }

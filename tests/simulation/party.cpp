@@ -23,9 +23,37 @@ void require(bool condition, const char* rule) {
   if (!condition) throw std::logic_error{rule};
 }
 
+void party::send_batch(std::size_t stream) {
+  struct batch {
+    std::deque<bytes> data;
+    std::vector<outgoing> messages;
+    std::vector<sent_message*> records;
+  };
+  const auto sent = std::make_shared<batch>();
+  for (auto left = 1 + on_.below(4); left > 0; --left) {
+    const std::uint64_t tag = (stream << 32U) | sent_.at(stream).size();
+    sent_message& record = sent_.at(stream).emplace_back(
+        random_size(on_), std::make_error_code(std::errc::operation_in_progress));
+    sent->messages.push_back(
+        {tag, asio::buffer(sent->data.emplace_back(pattern(record.size, tag)))});
+    sent->records.push_back(&record);
+  }
+  ++on_.open_operations;
+  const auto on_sent = [this, sent](std::error_code error, std::size_t count) {
+    --on_.open_operations;
+    require(!error == (count == sent->records.size()), "a batch's count contradicts its error");
+    for (std::size_t index = 0; sent_message* each : sent->records)
+      each->result = index++ < count ? std::error_code{} : error;
+    for (bytes& each : sent->data) std::ranges::fill(each, std::byte{0xdd});
+    on_.reached.send_batches_cut += error && count > 0 ? 1U : 0U;
+  };
+  handle.channel(stream / 2).async_send_all(sent->messages, timeout(on_.time_limit(), on_sent));
+}
+
 void party::send_one() {
   if (home.frozen) return;
   const std::size_t stream = on_.below(streams);
+  if (on_.one_in(8)) return send_batch(stream);
   const std::uint64_t tag = (stream << 32U) | sent_.at(stream).size();
   sent_message& record = sent_.at(stream).emplace_back();
   record.size = random_size(on_);
@@ -160,7 +188,7 @@ void party::check(bool connection_lost) const {
 
 void reader::next() {
   if (home_.frozen) return;
-  const auto way = on_.below(4);
+  const auto way = on_.below(5);
   if (way == 0) {
     from_.async_receive(
         wanted_, timeout(on_.time_limit(), [this](std::error_code error, const message& got) {
@@ -171,6 +199,8 @@ void reader::next() {
                       timeout(on_.time_limit(), [this](std::error_code error, arrival claimed) {
                         error ? after(error) : on_probed(std::move(claimed));
                       }));
+  } else if (way == 2) {
+    receive_batch();
   } else {
     receive_into_buffer();
   }
@@ -192,6 +222,23 @@ void reader::receive_into_buffer() {
   const std::array<asio::mutable_buffer, 2> parts{asio::buffer(*space, cut),
                                                   asio::buffer(*space) + cut};
   from_.async_receive(wanted_, parts, timeout(on_.time_limit(), on_received));
+}
+
+void reader::receive_batch() {
+  const auto spaces = std::make_shared<std::vector<bytes>>(1 + on_.below(4), bytes(buffer_bytes_));
+  const auto slots = std::make_shared<std::vector<incoming>>();
+  for (bytes& each : *spaces) slots->push_back({wanted_, asio::buffer(each)});
+  const auto on_received = [this, spaces, slots](std::error_code error, std::size_t count) {
+    for (std::size_t index = 0; index < count; ++index) {
+      const incoming& got = slots->at(index);
+      find_(got.source).on_message(got.tag, got.size, spaces->at(index));
+    }
+    if (error == errc::message_too_large) buffer_bytes_ = slots->at(count).size;
+    on_.reached.receive_batches_cut += error && count > 0 ? 1U : 0U;
+    after(error);
+  };
+  on_.one_in(2) ? from_.async_receive_all(*slots, timeout(on_.time_limit(), on_received))
+                : from_.async_receive_some(*slots, timeout(on_.time_limit(), on_received));
 }
 
 void reader::on_probed(arrival claimed) {

@@ -65,6 +65,7 @@ class party {
     bool discarded = false;
   };
 
+  void send_batch(std::size_t stream);
   sent_message& take(std::uint64_t tag);
 
   stage& on_;
@@ -92,6 +93,7 @@ class reader {
  private:
   void after(std::error_code error);
   void receive_into_buffer();
+  void receive_batch();
   void on_probed(arrival claimed);
   void on_owned(std::error_code error, const message& got);
 

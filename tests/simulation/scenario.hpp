@@ -21,6 +21,8 @@ struct coverage {
   std::uint64_t credit_stalls = 0;
   std::uint64_t failed_sends = 0;
   std::uint64_t copied_sends = 0;
+  std::uint64_t send_batches_cut = 0;
+  std::uint64_t receive_batches_cut = 0;
 
   friend bool operator==(const coverage&, const coverage&) = default;
 };

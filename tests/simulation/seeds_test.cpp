@@ -27,7 +27,7 @@ TEST_CASE("the contract holds on every seeded network") {
         reached.sends_failed_by_close, reached.withdrawn_claims, reached.lost_peers,
         reached.accesses_done, reached.accesses_revoked, reached.retransmits, reached.duplicates,
         reached.resumes, reached.damaged_packets, reached.credit_stalls, reached.failed_sends,
-        reached.copied_sends}) {
+        reached.copied_sends, reached.send_batches_cut, reached.receive_batches_cut}) {
     CHECK(times > 0);
   }
 }

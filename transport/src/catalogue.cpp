@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <weft/error.hpp>
 #include <weft/transport/catalogue.hpp>
 
 #include "links/fabric/connected_link.hpp"

@@ -2,7 +2,6 @@
 // rises from each call to the next.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 

@@ -1,7 +1,5 @@
 #include "access_server.hpp"
 
-#include <weft/error.hpp>
-
 namespace weft::detail {
 namespace {
 

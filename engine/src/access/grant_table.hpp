@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory_resource>
 #include <set>
 #include <span>
-#include <system_error>
 #include <unordered_map>
 #include <utility>
 #include <vector>

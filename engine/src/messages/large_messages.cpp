@@ -1,6 +1,5 @@
 // The part of `message_receiver` that deals with offers.
 #include <algorithm>
-#include <utility>
 
 #include <weft/batch.hpp>
 

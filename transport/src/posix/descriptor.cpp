@@ -1,5 +1,4 @@
 #include <sys/epoll.h>
-#include <unistd.h>
 
 #include <weft/transport/descriptor.hpp>
 

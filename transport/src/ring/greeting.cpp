@@ -1,6 +1,5 @@
 #include "greeting.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>

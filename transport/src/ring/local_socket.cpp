@@ -11,8 +11,6 @@
 
 #include <fmt/format.h>
 
-#include <weft/error.hpp>
-
 #include "posix/socket_address.hpp"
 #include "posix/socket_message.hpp"
 

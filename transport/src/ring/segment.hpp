@@ -1,7 +1,6 @@
 // The shared memory of one pair of peers:  | signals | ring 0 | ring 1 |
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <tuple>
 #include <utility>
 
 namespace weft::memory {
@@ -55,12 +53,6 @@ class interval_tree {
       at = left ? at->left : at->right;
     }
     return nullptr;
-  }
-
-  /// Calls `visit(interval, Owner&)` for each that shares a byte with `range`, in order of base.
-  template <class Visit>
-  void for_each_overlap(interval range, Visit visit) const {
-    walk(root_, range, visit);
   }
 
  private:
@@ -141,17 +133,6 @@ class interval_tree {
     }
     top->left = std::exchange(spare_, top);
     return heir;
-  }
-
-  template <class Visit>
-  static void walk(const node* top, interval range, Visit& visit) {
-    if (top == nullptr || top->furthest <= range.base) return;
-    walk(top->left, range, visit);
-    if (top->range.base >= range.end) return;
-    if (std::max(top->range.base, range.base) < std::min(top->range.end, range.end)) {
-      visit(top->range, *top->owner);
-    }
-    walk(top->right, range, visit);
   }
 
   node* root_ = nullptr;

@@ -7,8 +7,6 @@
 #include <fmt/format.h>
 #include <rdma/fi_cm.h>
 
-#include <weft/error.hpp>
-
 namespace weft::transport::fabric {
 
 static_assert(2 * sizeof(return_address) == address::longest_endpoint_name_digits);
