@@ -237,8 +237,10 @@ void reader::receive_batch() {
     on_.reached.receive_batches_cut += error && count > 0 ? 1U : 0U;
     after(error);
   };
-  on_.one_in(2) ? from_.async_receive_all(*slots, timeout(on_.time_limit(), on_received))
-                : from_.async_receive_some(*slots, timeout(on_.time_limit(), on_received));
+  // What a batch has taken is told only when it ends, and one for any peer may never fill.
+  on_.patient || on_.one_in(2)
+      ? from_.async_receive_some(*slots, timeout(on_.time_limit(), on_received))
+      : from_.async_receive_all(*slots, timeout(on_.below(900) * 1us, on_received));
 }
 
 void reader::on_probed(arrival claimed) {
