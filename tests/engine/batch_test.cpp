@@ -187,7 +187,7 @@ TEST_CASE_FIXTURE(two_engines, "wherever a cancel falls, exactly the counted mes
     settle();
     until([&] { return b.counters().messages_received >= before + sent.count(); });
     rest.cancel();
-    ended(rest);
+    CHECK(ended(rest) == (sent.count() < moved.out.size() ? aborted : success));
     REQUIRE(got.count() + rest.count() == sent.count());
     moved.check(sent.count(), b);
     REQUIRE(b.counters().unread_bytes == 0);

@@ -27,8 +27,7 @@ TEST_CASE("past the locked-memory limit, register_now says so, and a message sti
     pair.finish(receive(pair.b, 1, space.bytes()));
     pair.finish(sent);
     expect(holds(space.bytes(), 1));
-    expect(lines.find("go through packets, unregistered: " + refusal.message()) !=
-           std::string::npos);
+    expect(lines.contains("go through packets, unregistered: " + refusal.message()));
   });
   CHECK(result.complaints == "");
   CHECK(result.succeeded);

@@ -86,7 +86,8 @@ void grant_table::on_access_ended(grant_record& used) {
   if (used.state == grant_record::phase::open || !used.under_way.empty()) return;
   for (operation& waiting : used.revokers) engine_.complete(waiting);
   by_region_.erase({used.region.get(), used.id});
-  by_id_.erase(std::uint64_t{used.id});
+  const std::uint64_t id = used.id;  // The key must outlive the record.
+  by_id_.erase(id);
 }
 
 grant_record* grant_table::next_of(const memory::region_record& region,

@@ -39,9 +39,8 @@ class sure_post {
     using value_type = Object;
 
     explicit allocator(sure_post* of) noexcept : poster{of} {}
-    template <class Other>
-    allocator(const allocator<Other>& other) noexcept
-        : poster{other.poster} {}  // NOLINT(*-explicit-*)
+    template <class Other>  // NOLINTNEXTLINE(*-explicit-*): as allocators must be
+    allocator(const allocator<Other>& other) noexcept : poster{other.poster} {}
 
     [[nodiscard]] Object* allocate(std::size_t /*one*/) const noexcept {
       static_assert(sizeof(Object) <= sizeof(storage));

@@ -163,9 +163,9 @@ std::span<const std::byte> packet_session::next_packet() {
   return frames;
 }
 
-// A lossless path waits while packets lie unread, so a slow reader holds up only its own peer.
+// A connection waits while packets lie unread, so a slow reader holds up only its own peer.
 void packet_session::regulate_path() noexcept {
-  if (path_ && traits_.lossless) path_->way().hold(body_announced_ || incoming_.has_enough());
+  if (path_) path_->way().hold(body_announced_ || incoming_.has_enough());
 }
 
 void packet_session::transmit() {

@@ -9,7 +9,7 @@
 namespace weft::transport {
 
 /// One bit for each descriptor up to the kernel's default fs.nr_open. A child can take no lock.
-inline constinit std::array<std::atomic<std::uint64_t>, (1 << 20) / 64> parent_sockets{};
+inline std::array<std::atomic<std::uint64_t>, (1 << 20) / 64> parent_sockets{};
 
 inline void mark_socket(int socket, bool marked) noexcept {
   const auto number = static_cast<unsigned>(socket);
