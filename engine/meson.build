@@ -21,6 +21,7 @@ engine_lib = static_library(
   'src/loop/operation.cpp',
   'src/loop/runtime.cpp',
   'src/loop/scheduler.cpp',
+  'src/messages/batch_matching.cpp',
   'src/messages/copies_and_flushes.cpp',
   'src/messages/large_messages.cpp',
   'src/messages/matcher.cpp',

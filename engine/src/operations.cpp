@@ -79,7 +79,9 @@ std::size_t send_run_if_may_go_on(const handle& target, std::span<const outgoing
   core::of(target).matching.start(*this, reader_of(target));
 }
 
-bool receive_operation::withdraw() { return matcher::withdraw(*this); }
+bool receive_operation::withdraw() {
+  return !of_claim && core::of(target).matching.withdraw(*this);
+}
 
 // A probe needs its message stored in any case.
 [[gnu::flatten]] bool receive_operation::attempt() {

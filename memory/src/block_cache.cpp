@@ -4,6 +4,8 @@
 
 namespace weft::memory {
 
+const bool block_cache::poisons = __has_feature(address_sanitizer);
+
 void* block_cache::take_returned(std::size_t bytes) noexcept {
   const std::scoped_lock lock{returned_mutex_};
   return returned_.pop(class_of(bytes));

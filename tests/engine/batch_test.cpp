@@ -1,4 +1,6 @@
 // Many messages in one operation.
+#include <array>
+
 #include <asio/bind_cancellation_slot.hpp>
 
 #include "support/engine_test.hpp"
@@ -105,20 +107,78 @@ TEST_CASE_FIXTURE(two_engines, "later sends, a flush and a close come after the 
   for (const pending& each : {pending{sent}, flushed, closed}) CHECK(ended(each) == success);
 }
 
-TEST_CASE_FIXTURE(two_engines, "a batch of receives keeps its place among the others") {
-  window moved{{8, 8, 8}};
-  const pending older = receive(b, 7);
-  const counted got = moved.receive_all(b);
-  const pending younger = receive(*far, any_tag);
-  send(a, 0, moved.sent[0]);
-  send(a, 7, "older");
-  send(a, 1, moved.sent[1]);
-  send(a, 2, moved.sent[2]);
-  send(a, 3, "younger");
-  CHECK(finish(younger)->owned.text() == "younger");
-  CHECK(finish(older)->owned.text() == "older");
-  finish(got);
-  moved.check(3, b);
+TEST_CASE_FIXTURE(two_engines, "receives with one match are filled in the order of their start") {
+  for (const std::size_t size : {8 * kib, 40 * kib, mib, std::size_t{8}}) {
+    for (const bool stored : {false, true}) {
+      CAPTURE(size);
+      CAPTURE(stored);
+      const std::size_t third = size < mib ? 40 : 3;
+      window moved{std::vector<std::size_t>((3 * third) + 1, size)};
+      for (const outgoing& each : moved.out) send(a, each.tag, moved.sent[each.tag]);
+      if (stored) run_for(10ms);
+      const std::span slots{moved.in};
+      const std::array<counted, 3> batches;
+      b.async_receive_all(slots.first(third), batches[0].counting());
+      const pending between = receive(b, any_tag);
+      b.async_receive_all(slots.subspan(third + 1, third), batches[1].counting());
+      b.async_receive_all(slots.last(third), batches[2].counting());
+      for (const counted& each : batches) finish(each);
+      CHECK(finish(between)->owned.tag() == third);
+      for (std::size_t index = 0; index < slots.size(); ++index)
+        REQUIRE((index == third || slots[index].tag == index));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(two_engines, "those that follow a batch go on when it is cancelled or fails") {
+  window first{{8, 8}};
+  window second{{8, 8}};
+  const counted leader = first.receive_all(b);
+  const counted heir = second.receive_all(b);
+  const pending last = receive(b, any_tag);
+  leader.cancel();
+  second.send_all(a);
+  finish(heir);
+  second.check(2, b);
+  const counted behind = first.receive_all(b);
+  const pending follower = receive(b, any_tag);
+  close(a);
+  for (const pending& each : {last, pending{behind}, follower}) CHECK(ended(each) == eof);
+}
+
+TEST_CASE_FIXTURE(two_engines, "a batch gets arrivals that are put back, in whatever order") {
+  send(a, 2, "B");
+  send(a, 1, "A");
+  send(a, 2, "C");
+  const std::array probed{finish(probe(b, any_tag)), finish(probe(b, any_tag))};
+  settle();
+  std::string got = "??";
+  std::vector<incoming> slots{{1, asio::buffer(got.data(), 1)}, {2, asio::buffer(&got[1], 1)}};
+  const counted both;
+  b.async_receive_all(slots, both.counting());
+  for (const pending& each : probed) each->probed = {};
+  finish(both);
+  CHECK(got == "AB");
+}
+
+TEST_CASE_FIXTURE(two_engines, "slots that wait again hold no peer from their last use") {
+  window moved{{8}};
+  moved.send_all(a);
+  finish(moved.receive_some(*far));
+  const counted again = moved.receive_some(*far);
+  b = {};
+  CHECK(ended(wait_closed(a)) == success);
+  again.cancel();
+  CHECK(ended(again) == aborted);
+}
+
+TEST_CASE_FIXTURE(two_engines, "total cancellation ends a batch whose first offer is unanswered") {
+  window moved{{mib, 8}};
+  const counted sent = moved.send_all(a);
+  settle();
+  sent->signal.emit(asio::cancellation_type::total);
+  CHECK(ended(sent) == aborted);
+  CHECK(sent.count() == 0);
 }
 
 TEST_CASE_FIXTURE(two_engines, "each slot has a tag of its own, and gets the oldest that matches") {

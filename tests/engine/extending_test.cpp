@@ -60,6 +60,42 @@ TEST_CASE_FIXTURE(two_engines, "a custom operation completes, times out and is c
   }
 }
 
+// Whoever it is handed to completes it.
+class handed_out : public custom_operation {
+ public:
+  handed_out(origin started_on, custom_operation** to) noexcept
+      : custom_operation{std::move(started_on)}, to_{to} {}
+  void begin() final { *to_ = this; }
+
+ protected:
+  ~handed_out() = default;
+
+ private:
+  custom_operation** to_;
+};
+
+TEST_CASE_FIXTURE(loop, "completing a custom operation wakes its engine") {
+  const engine alone{io.get_executor()};
+  custom_operation* started = nullptr;
+  const pending waiting;
+  async_start<handed_out>(alone, waiting.completion(), &started);
+  run_for(10ms);
+  started->complete(errc::closed);
+  CHECK(ended(waiting) == errc::closed);
+}
+
+TEST_CASE("a custom operation that is pending goes with its io_context") {
+  const auto kept = std::make_shared<int>();
+  {
+    two_engines pair;
+    async_start<ask>(
+        pair.a, [kept](std::error_code /*never*/, const message& /*none*/) {},
+        std::string_view{"anyone?"});
+    pair.settle();
+  }
+  CHECK(kept.use_count() == 1);
+}
+
 TEST_CASE_FIXTURE(two_engines, "an abort ends both sides' operations, and keeps what had arrived") {
   send(b, 1, "before");
   finish(flush(b));

@@ -65,7 +65,7 @@ struct room {
   room& operator=(const room&) = delete;
   room() = default;
   ~room() {
-    for (number_receive& each : receives) static_cast<void>(matcher::withdraw(each.operation));
+    for (number_receive& each : receives) static_cast<void>(matching.withdraw(each.operation));
   }
 
   // For any peer if `from` is null.
@@ -164,7 +164,7 @@ TEST_CASE("the indexes find what a search in order would, with few masks or too 
         REQUIRE(from->arrive(tag, number) == verdict::taken);
         model.on_message({from, tag, number, nullptr});
       } else if (random() % 20 == 0 && !model.receives.empty()) {
-        REQUIRE(matcher::withdraw(model.receives.front().receive->operation));
+        REQUIRE(tested.matching.withdraw(model.receives.front().receive->operation));
         model.receives.pop_front();
       } else {
         const match wanted{tag, match::every_bit - (random() % masks)};

@@ -32,6 +32,10 @@ class WEFT_EXPORT custom_operation : public detail::operation {
   /// Whether the engine has been destroyed, and so is cancelling all that it had.
   [[nodiscard]] bool engine_gone() const noexcept;
 
+  /// When the execution context is destroyed, no handler runs any more, and so one that is still
+  /// pending is destroyed too. Return true instead if some destructor will call `complete`.
+  [[nodiscard]] bool completes_after_shutdown() const noexcept override { return false; }
+
   /// The `peer`, `engine_ref` or `receiver` that it was started on.
   template <class Subject>
   [[nodiscard]] Subject subject() const noexcept {

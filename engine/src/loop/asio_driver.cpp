@@ -55,6 +55,7 @@ class asio_driver::service final : public asio::execution_context::service {
     });
     for (const auto& each : all) each->shut_down();
     for (const auto& each : all) each->engine_->discard_operations();
+    for (const auto& each : all) each->engine_->discard_stranded();
   }
 
   std::mutex mutex_;

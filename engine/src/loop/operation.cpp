@@ -76,6 +76,7 @@ void operation::expire(void* self) {
 void custom_operation::complete(std::error_code outcome) noexcept {
   detail::scheduler& engine = detail::scheduler::of(target);
   engine.complete(*this, outcome);
+  if (!engine.inherited()) engine.wake();
   if (!engine.executor) engine.discard_operations();
 }
 

@@ -43,7 +43,7 @@ bool scheduler::take_back(const operation& dropped) noexcept {
 }
 
 [[gnu::noinline]] void scheduler::catch_up() noexcept {
-  if (driver_ != nullptr && !std::exchange(awake_, true)) driver_->wake();
+  wake();
   read_mail();
 }
 
@@ -143,6 +143,14 @@ void scheduler::shut_down() {
 void scheduler::discard_operations() noexcept {
   const auto alive = shared_from_this();
   while (operation* unrun = ready.pop_front()) unrun->discard();
+}
+
+void scheduler::discard_stranded() noexcept {
+  const auto alive = shared_from_this();
+  memory::intrusive_list<operation, unfinished> pending;
+  pending.append(unfinished_);
+  while (operation* next = pending.pop_front())
+    next->completes_after_shutdown() ? unfinished_.push_back(*next) : next->discard();
 }
 
 }  // namespace weft::detail

@@ -92,6 +92,8 @@ class scheduler : public runtime, public std::enable_shared_from_this<scheduler>
   void shut_down();
   /// Then destroys the handlers, which may own those buffers.
   void discard_operations() noexcept;
+  /// And last those of the custom operations that waited for such a handler.
+  void discard_stranded() noexcept;
 
   pace pacing{env.timers};
 
@@ -102,6 +104,10 @@ class scheduler : public runtime, public std::enable_shared_from_this<scheduler>
   /// Comes first in every call from outside a pass.
   void enter() noexcept {
     if (!awake_ || inbox_.has_mail()) catch_up();
+  }
+  /// The same, but it reads no mail.
+  void wake() noexcept {
+    if (driver_ != nullptr && !std::exchange(awake_, true)) driver_->wake();
   }
   /// Held for each of the driver's turns, and by the calls that are safe on any thread.
   /// Throws `std::system_error` if it is `inherited`.

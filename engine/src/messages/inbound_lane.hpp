@@ -23,17 +23,15 @@ struct inbound_lane : memory::list_hook<> {
   [[nodiscard]] receive_operation* oldest_receive_for(std::uint64_t tag) noexcept {
     return posted_receives::older(own.receives.oldest_for(tag), any_peer.receives.oldest_for(tag));
   }
-  /// Whether more than `waiting` receives wait here, or a message for one of such a scope is
-  /// stored.
-  [[nodiscard]] bool is_contested(bool for_any_peer, std::size_t waiting) const noexcept {
-    return own.receives.size() + any_peer.receives.size() > waiting ||
+  /// Whether any receive waits here, or a message is stored for one of such a scope.
+  [[nodiscard]] bool is_contested(bool for_any_peer) const noexcept {
+    return own.receives.size() + any_peer.receives.size() > 0 ||
            !(for_any_peer ? any_peer.messages.empty() : own.messages.empty());
   }
-  /// Whether a message that arrives with `tag` is the next for a receive of that scope and rank.
-  [[nodiscard, gnu::noinline]] bool is_next_for(std::uint64_t tag, match wanted, bool for_any_peer,
-                                                std::uint64_t rank) noexcept {
-    const receive_operation* rival = oldest_receive_for(tag);
-    return (rival == nullptr || rival->rank >= rank) &&
+  /// Whether a message that arrives with `tag` is the next for a receive that starts now.
+  [[nodiscard, gnu::noinline]] bool is_next_for(std::uint64_t tag, match wanted,
+                                                bool for_any_peer) noexcept {
+    return oldest_receive_for(tag) == nullptr &&
            (for_any_peer ? any_peer.messages.oldest_matching(wanted)
                          : own.messages.oldest_matching(wanted)) == nullptr;
   }
@@ -44,7 +42,7 @@ struct inbound_lane : memory::list_hook<> {
   }
   /// Nothing happens if it is in no mailbox.
   void remove(waiting_message& waiting) noexcept {
-    if (!memory::linked<memory::in_order<of_engine>>(waiting)) return;
+    if (!waiting.is_stored()) return;
     own.messages.erase(waiting);
     any_peer.messages.erase(waiting);
   }

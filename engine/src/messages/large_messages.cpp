@@ -149,7 +149,7 @@ bool message_receiver::accept(waiting_message& offered, receive_operation& recei
     accepted = &engine_.blocks.make<accepted_message>(offered, receive, engine_.blocks);
   });
   if (error) {
-    engine_.complete(receive, error);
+    matcher_.complete(receive, error);
     return false;
   }
   // Nothing shows that a remote write has covered the block, which held another's message before.
@@ -199,7 +199,7 @@ void message_receiver::on_interrupted(inbound_lane& lane, std::uint64_t rank,
   receive.owned = {};
   if (receive.kind == receive_operation::mode::owning) receive.bytes = {};
   receive.arrived_tag = receive.size = 0;
-  receive.cancelled ? engine_.complete(receive, aborted()) : matcher_.seek(receive);
+  receive.cancelled ? matcher_.complete(receive, aborted()) : matcher_.seek(receive);
 }
 
 void message_receiver::void_offers(waiting_message::form why) noexcept {

@@ -21,7 +21,7 @@ namespace weft::detail {
 template <class Scope>
 class stored_messages {
  public:
-  /// Further masks go through the messages one by one.
+  /// The index of a further mask replaces the oldest.
   static constexpr std::size_t most_masks = 8;
 
   [[nodiscard]] bool empty() const noexcept { return queue_.empty(); }
@@ -71,13 +71,13 @@ class stored_messages {
     // Indexing costs as much as some dozens of whole searches, so it waits until those have been.
     constexpr std::size_t far = 32;
     if (steps > far) steps_searched_ += steps;
-    if (steps_searched_ > far * queue_.size() && steps > far && indexes_.size() < most_masks)
-      add_index(wanted.mask);
+    if (steps_searched_ > far * queue_.size() && steps > far) add_index(wanted.mask);
     return found;
   }
 
   void add_index(std::uint64_t mask) noexcept {
     steps_searched_ = 0;
+    if (indexes_.size() == most_masks) indexes_.erase(indexes_.begin());
     static_cast<void>(memory::attempt([&] {
       index made{mask, {}};
       for (waiting_message& each : queue_.oldest_first()) made.add(each);

@@ -34,7 +34,12 @@ class matcher {
   /// Whether a message is stored or arriving that may match.
   [[nodiscard]] bool seems_at_hand(message_reader* bound, std::uint16_t channel, match wanted);
   /// False if a transfer holds its buffer.
-  [[nodiscard]] static bool withdraw(receive_operation& receive) noexcept;
+  [[nodiscard]] bool withdraw(receive_operation& receive) noexcept;
+  void complete(receive_operation& receive, std::error_code error) noexcept {
+    engine_.complete(receive, error);
+    if (batch_receive* batch = as_batch(receive)) release_followers(*batch);
+  }
+  void complete(receive_operation& receive) noexcept { complete(receive, engine_.success); }
 
   /// Gives a receive that is in no mailbox a stored message, or else its place among those that
   /// wait.
@@ -64,10 +69,23 @@ class matcher {
   message_reader* reader_for(message_reader* bound, std::uint16_t channel, match wanted);
   static bool take_in_place(receive_operation& receive, message_reader* from);
   static void read_claim(receive_operation& receive);
+  void match_or_wait(receive_operation& receive) noexcept;
+  static posted_receives& scope_of(const receive_operation& receive) noexcept {
+    return receive.lane != nullptr ? receive.lane->own.receives : receive.any_peer->receives;
+  }
+  /// The batch that it has to follow, or null.
+  static batch_receive* leader_of(const receive_operation& receive) noexcept {
+    posted_receives& among = scope_of(receive);
+    return among.leaders.empty() ? nullptr : find_leader(among, receive.wanted());
+  }
+
+  // In batch_matching.cpp.
+  static batch_receive* find_leader(posted_receives& among, match wanted) noexcept;
   void start_batch(batch_receive& batch, message_reader* bound);
   void go_on(batch_receive& batch) noexcept;
-  void match_or_wait(receive_operation& receive) noexcept;
+  void pause(batch_receive& batch) noexcept;
   void resume_batches() noexcept;
+  void release_followers(batch_receive& ended) noexcept;
 
   runtime& engine_;
   channel_table<any_peer_mailbox> any_peer_;

@@ -46,11 +46,14 @@ verdict message_receiver::on_message(const message_frame& frame, std::span<const
   receive_operation* receive = to->oldest_receive_for(frame.tag);
   if (receive == nullptr && policy == unmatched::leave) return verdict::left;
 
-  if (receive != nullptr && take_run(*to, rest, *receive)) {
-    posted_receives::remove(*receive);
+  const bool fits =
+      receive != nullptr && receive->kind == mode::into_buffer && frame.size <= receive->bytes.size;
+  if (fits) posted_receives::remove(*receive);
+  if (receive != nullptr && take_run(*to, rest, *receive, true)) {
+    if (!fits) posted_receives::remove(*receive);
     matcher_.on_delivered(*receive);
   } else {
-    begin_assembling(*to, frame, receive);
+    begin_assembling(*to, frame, fits ? receive : nullptr);
     rest = rest.subspan(frame_bytes<message_frame>);
     assemble(rest);
     top_up(*to);
@@ -59,48 +62,37 @@ verdict message_receiver::on_message(const message_frame& frame, std::span<const
 }
 
 bool message_receiver::take_run(inbound_lane& from, std::span<const std::byte>& rest,
-                                receive_operation& receive) {
-  if (receive.is_batch) return fill_slots(from, rest, static_cast<batch_receive&>(receive)) > 0;
+                                receive_operation& receive, bool matched) {
+  if (batch_receive* batch = as_batch(receive)) return fill_slots(from, rest, *batch, matched) > 0;
   if (receive.kind == mode::probe) return false;
-  const bool for_any_peer = receive.any_peer != nullptr;
-  const bool contested = receive.posted_in == nullptr && from.is_contested(for_any_peer, 0);
-  const auto take = [&](std::uint64_t tag, std::span<const std::byte> bytes) {
-    if (!receive.wanted().accepts(tag) ||
-        (contested && !from.is_next_for(tag, receive.wanted(), for_any_peer, UINT64_MAX))) {
-      return false;
-    }
+  const auto fill = [&](std::uint64_t tag, std::span<const std::byte> bytes) {
     if (receive.kind == mode::owning) {
       if (bytes.size() > engine_.settings.owned_message_limit_bytes) return false;
-      if (bytes.size() > receive.bytes.size)
-        receive.own(bytes.size());  // A typed one has some room.
+      // A typed one has some room.
+      if (bytes.size() > receive.bytes.size) receive.own(bytes.size());
     }
     if (bytes.size() > receive.bytes.size) return false;
     scatter(receive.bytes, bytes);
     describe(receive, tag, bytes.size());
     return true;
   };
-  return take_run(from, rest, 1, take) > 0;
+  return take_run(
+             from, rest, {1, receive.any_peer != nullptr, matched},
+             [&] { return receive.wanted(); }, fill) > 0;
 }
 
 [[gnu::noinline, gnu::flatten]] std::size_t message_receiver::fill_slots(
-    inbound_lane& from, std::span<const std::byte>& rest, batch_receive& batch) {
-  const bool for_any_peer = batch.any_peer != nullptr;
-  const bool contested = from.is_contested(for_any_peer, batch.posted_in != nullptr ? 1 : 0);
+    inbound_lane& from, std::span<const std::byte>& rest, batch_receive& batch, bool matched) {
   incoming* slot = &batch.slots[batch.count];
-  const auto take = [&, channel = from.channel](std::uint64_t tag,
+  const auto fill = [&, channel = from.channel](std::uint64_t tag,
                                                 std::span<const std::byte> bytes) {
-    if (!slot->wanted.accepts(tag) || bytes.size() > slot->space.size()) [[unlikely]]
-      return false;
+    if (bytes.size() > slot->space.size()) return false;
     copy_bytes(static_cast<std::byte*>(slot->space.data()), bytes.data(), bytes.size());
     describe(*slot++, channel, tag, bytes.size());
     return true;
   };
-  const auto take_in_turn = [&](std::uint64_t tag, std::span<const std::byte> bytes) {
-    return from.is_next_for(tag, slot->wanted, for_any_peer, batch.rank) && take(tag, bytes);
-  };
-  const std::size_t most = batch.slots.size() - batch.count;
-  const std::size_t taken =
-      contested ? take_run(from, rest, most, take_in_turn) : take_run(from, rest, most, take);
+  const run_terms terms{batch.slots.size() - batch.count, batch.any_peer != nullptr, matched};
+  const std::size_t taken = take_run(from, rest, terms, [&] { return slot->wanted; }, fill);
   batch.count += taken;
   return taken;
 }
@@ -108,10 +100,8 @@ bool message_receiver::take_run(inbound_lane& from, std::span<const std::byte>& 
 [[gnu::noinline]] void message_receiver::begin_assembling(inbound_lane& lane,
                                                           const message_frame& frame,
                                                           receive_operation* receive) {
-  if (receive != nullptr && receive->kind == mode::into_buffer &&
-      frame.size <= receive->bytes.size) {
+  if (receive != nullptr) {
     lane.window.spend(cost_of(frame.size));
-    posted_receives::remove(*receive);
     describe(*receive, frame.tag, frame.size);
     receive->in_transfer = true;
     filled_receive_ = receive;
@@ -259,7 +249,7 @@ void message_receiver::fail(receive_operation& receive, std::error_code error) n
   if (batch_receive* batch = as_batch(receive)) {
     describe(batch->slots[batch->count], receive.target.channel, receive.arrived_tag, receive.size);
   }
-  engine_.complete(receive, error);
+  matcher_.complete(receive, error);
 }
 
 void message_receiver::deliver(receive_operation& receive) {
@@ -331,7 +321,7 @@ void message_receiver::on_tick() {
 void message_receiver::fail_receives(inbound_lane& lane, std::error_code error) noexcept {
   while (receive_operation* hopeless = lane.own.receives.oldest()) {
     posted_receives::remove(*hopeless);
-    engine_.complete(*hopeless, error);
+    matcher_.complete(*hopeless, error);
   }
 }
 

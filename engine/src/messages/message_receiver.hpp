@@ -23,6 +23,12 @@ enum class unmatched : std::uint8_t {
   store,
 };
 
+struct run_terms {
+  std::size_t most;
+  bool for_any_peer;
+  bool matched;  ///< The first message is known to be this receive's.
+};
+
 /// The messages that arrive on one connection: each goes to its receive, or waits for one.
 ///
 /// A message reaches a receive from its packet by `take_run`, or else from storage by `give`.
@@ -64,20 +70,20 @@ class message_receiver {
   [[nodiscard]] verdict on_want(const want_frame& frame);
   [[nodiscard]] verdict on_spare(const spare_frame& frame);
 
-  /// Takes the whole messages for `from` that `rest` starts with, up to `most`, for as long as
-  /// `take(tag, bytes)` copies each and returns true. It may throw only at the first. Returns how
-  /// many it took.
-  template <class Take>
-  std::size_t take_run(inbound_lane& from, std::span<const std::byte>& rest, std::size_t most,
-                       Take take);
+  /// Takes the whole messages for `from` that `rest` starts with, for as long as each is the next
+  /// for `wanted()` and `fill(tag, bytes)` copies it. That may throw only at the first. Returns how
+  /// many.
+  template <class Wanted, class Fill>
+  std::size_t take_run(inbound_lane& from, std::span<const std::byte>& rest, run_terms terms,
+                       Wanted wanted, Fill fill);
   /// The same for a receive, which is left for the caller to complete. False if it took none.
   [[nodiscard]] bool take_run(inbound_lane& from, std::span<const std::byte>& rest,
-                              receive_operation& receive);
+                              receive_operation& receive, bool matched);
 
   /// Gives `waiting` to `receive`, which is in no mailbox. False if the receive failed instead, and
   /// the message is still where it was.
   bool give(waiting_message& waiting, receive_operation& receive);
-  /// Gives `waiting`, which is in no mailbox, to the oldest receive that can take it. False if
+  /// Gives `waiting` to the oldest receive that can take it. False if
   /// there is none.
   [[nodiscard]] bool match(waiting_message& waiting);
 
@@ -112,8 +118,8 @@ class message_receiver {
     if (lane.window.has_news()) send_credit(lane);
   }
   void send_credit(inbound_lane& lane);
-  std::size_t fill_slots(inbound_lane& from, std::span<const std::byte>& rest,
-                         batch_receive& batch);
+  std::size_t fill_slots(inbound_lane& from, std::span<const std::byte>& rest, batch_receive& batch,
+                         bool matched);
   void begin_assembling(inbound_lane& lane, const message_frame& frame, receive_operation* receive);
 
   waiting_message& store(inbound_lane& lane, std::uint64_t tag, std::size_t size,
@@ -167,23 +173,28 @@ class message_receiver {
   part filled_payload_;
 };
 
-template <class Take>
+template <class Wanted, class Fill>
 std::size_t message_receiver::take_run(inbound_lane& from, std::span<const std::byte>& rest,
-                                       std::size_t most, Take take) {
+                                       run_terms terms, Wanted wanted, Fill fill) {
   if (assembling() || !from.void_offers.empty()) return 0;
+  const std::size_t known = terms.matched ? 1 : 0;
+  const bool contested = terms.most > known && from.is_contested(terms.for_any_peer);
   // Copies of these stay in registers, although any byte that is written might change the others.
   std::span<const std::byte> left = rest;
   const std::uint16_t channel = from.channel;
   std::size_t credit = from.window.outstanding();
   std::size_t taken = 0;
-  for (; taken < most; ++taken) {
+  for (; taken < terms.most; ++taken) {
     const std::optional<message_frame> next = message_at(left);
     if (!next || next->channel != channel) break;
     const std::size_t length = frame_bytes<message_frame> + next->size;
-    if (length > left.size() || cost_of(next->size) > credit) break;
+    if (length > left.size() || cost_of(next->size) > credit || !wanted().accepts(next->tag)) break;
+    if (contested && taken >= known && !from.is_next_for(next->tag, wanted(), terms.for_any_peer))
+        [[unlikely]]
+      break;
     if (length > 4 * memory::line_bytes)
       memory::prefetch_ahead<false>(left.subspan(length), length);
-    if (!take(next->tag, left.subspan(frame_bytes<message_frame>, next->size))) break;
+    if (!fill(next->tag, left.subspan(frame_bytes<message_frame>, next->size))) break;
     left = left.subspan(length);
     credit -= cost_of(next->size);
   }

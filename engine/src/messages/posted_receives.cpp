@@ -5,13 +5,6 @@
 #include <weft/memory/attempt.hpp>
 
 namespace weft::detail {
-namespace {
-
-std::uint64_t key_of(std::uint64_t tag, std::uint64_t mask) noexcept {
-  return (tag & mask) + (mask * 0x9e37'79b9'7f4a'7c15);
-}
-
-}  // namespace
 
 void posted_receives::add(receive_operation& waiting) noexcept {
   const auto younger = [&](const receive_operation& other) { return other.rank > waiting.rank; };

@@ -43,6 +43,13 @@ class posted_receives {
     return one == nullptr || (other != nullptr && other->rank < one->rank) ? other : one;
   }
 
+  [[nodiscard]] static std::uint64_t key_of(std::uint64_t tag, std::uint64_t mask) noexcept {
+    return (tag & mask) + (mask * 0x9e37'79b9'7f4a'7c15);
+  }
+
+  /// The batches that are under way, posted or not, which later receives may have to follow.
+  memory::keyed_queue<batch_receive, batch_receive, &batch_receive::first_key> leaders;
+
  private:
   using queue = memory::keyed_queue<receive_operation, receive_operation, &receive_operation::key>;
   struct mask_in_use {

@@ -46,6 +46,11 @@ struct alignas(16) waiting_message : memory::keyed_hooks<of_peer>,
   }
   [[nodiscard]] bool is_void() const noexcept { return state >= form::withdrawn; }
 
+  /// Whether it is in the mailboxes.
+  [[nodiscard]] bool is_stored() const noexcept {
+    return memory::linked<memory::in_order<of_engine>>(*this);
+  }
+
   /// Ends a probe's claim. The message is then in no mailbox.
   void unclaim() noexcept {
     claimed = false;

@@ -66,7 +66,7 @@ class batch_send : public send_operation {
   }
 
   void on_cancellation(asio::cancellation_type asked) final {
-    if (allows_effects(asked) || (!foreign && issued == 0)) cancel();
+    if (allows_effects(asked) || (!foreign && issued == (offered != nullptr ? 1 : 0))) cancel();
   }
   void fail_from(std::size_t index) noexcept { first_failed = std::min(first_failed, index); }
   [[nodiscard]] std::tuple<std::size_t> take_results() const noexcept {
@@ -192,7 +192,7 @@ class buffer_receive : public receive_operation {
 };
 
 /// Receives that go one after another. `tag`, `mask` and `bytes` are those of the next.
-class batch_receive : public receive_operation {
+class batch_receive : public receive_operation, public memory::keyed_hooks<batch_receive> {
  public:
   using signature = void(std::error_code, std::size_t);
 
@@ -215,6 +215,10 @@ class batch_receive : public receive_operation {
   incoming_transfer* ahead = nullptr;  ///< Fills the slot after the next.
   bool arrived_ahead = false;
   bool seeking = false;
+
+  std::uint64_t first_key = 0;  ///< Of its first slot's match.
+  bool known_uniform = false;   ///< Every slot has that match.
+  memory::intrusive_list<operation> followers;
 
  protected:
   ~batch_receive() = default;

@@ -47,6 +47,9 @@ class WEFT_EXPORT operation : public memory::list_hook<>,
   /// Takes the operation out of whatever it waits in. False if it must run to its end.
   [[nodiscard]] virtual bool withdraw() { return true; }
 
+  /// Whether something will yet complete it, if it is pending when its executor has shut down.
+  [[nodiscard]] virtual bool completes_after_shutdown() const noexcept { return true; }
+
   /// Both free the operation; the first then runs its handler.
   virtual void deliver() = 0;
   virtual void discard() noexcept = 0;

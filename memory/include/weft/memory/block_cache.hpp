@@ -65,6 +65,9 @@ class WEFT_EXPORT block_cache final : public std::pmr::memory_resource {
 
  private:
   static constexpr std::size_t classes = 232;
+  // Only a library that is built with AddressSanitizer would lift what its user's code had
+  // poisoned.
+  static const bool poisons;
 
   // 16, 32, 48, 64, then four classes to each doubling: 80, 96, 112, 128, 160...
   static constexpr std::size_t class_of(std::size_t bytes) noexcept {
@@ -123,7 +126,7 @@ inline void block_cache::shelves::keep_or_free(void* block, std::size_t size_cla
   bytes += size_of(size_class);
   // The link stays readable, or LeakSanitizer would not follow it.
   ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(block) + sizeof(void*),
-                            size_of(size_class) - sizeof(void*));
+                            poisons ? size_of(size_class) - sizeof(void*) : 0);
 }
 
 }  // namespace weft::memory

@@ -43,6 +43,7 @@ class WEFT_EXPORT call_operation : public custom_operation,
 
   void begin() final;
   [[nodiscard]] bool withdraw() final;
+  [[nodiscard]] bool completes_after_shutdown() const noexcept final { return true; }
   void on_cancellation(asio::cancellation_type asked) final {
     if (allows_effects(asked)) return cancel();
     if (foreign || done) return;
