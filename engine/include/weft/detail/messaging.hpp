@@ -66,7 +66,7 @@ class batch_send : public send_operation {
   }
 
   void on_cancellation(asio::cancellation_type asked) final {
-    if (allows_effects(asked) || (!foreign && issued == (offered != nullptr ? 1 : 0))) cancel();
+    if (allows_effects(asked) || (!foreign && issued == (offered != nullptr ? 1U : 0U))) cancel();
   }
   void fail_from(std::size_t index) noexcept { first_failed = std::min(first_failed, index); }
   [[nodiscard]] std::tuple<std::size_t> take_results() const noexcept {
