@@ -22,4 +22,4 @@ simulation_tests = executable(
   override_options: test_options,
   build_by_default: false,
 )
-test('simulation', simulation_tests, suite: 'transport', timeout: 600)
+test('simulation', simulation_tests, suite: 'transport', timeout: 600, priority: 1)

@@ -65,7 +65,8 @@ bool runs_on(const asio::any_io_executor& executor, const Handler& handler) noex
   }
 }
 
-template <class Operation, class Handler>
+/// If it `Throws`, the handler takes an exception in place of the error.
+template <class Operation, class Handler, bool Throws>
 class with_handler final : public Operation {
  public:
   // Asio 1.22 ends the process if this throws under a coroutine. So when the heap has no memory,
@@ -194,7 +195,7 @@ class with_handler final : public Operation {
 
   template <class... Results>
   static void call(Handler& handler, std::error_code outcome, Results&&... results) {
-    if constexpr (std::is_invocable_v<Handler, std::error_code, Results...>) {
+    if constexpr (!Throws) {
       std::move(handler)(outcome, std::forward<Results>(results)...);
     } else {
       std::move(handler)(outcome ? exception_for(outcome) : nullptr,
@@ -217,7 +218,7 @@ class with_handler final : public Operation {
 };
 
 /// Holds an operation's arguments until its token starts it.
-template <class Operation, class... Args>
+template <class Operation, bool Throws, class... Args>
 struct initiation {
   using executor_type = asio::any_io_executor;
   [[nodiscard]] executor_type get_executor() const noexcept { return subject.engine().executor; }
@@ -226,7 +227,7 @@ struct initiation {
   void operator()(Handler&& handler, std::chrono::nanoseconds limit = operation::no_limit) && {
     std::apply(
         [&](Args&... each) {
-          with_handler<Operation, std::decay_t<Handler>>::launch(
+          with_handler<Operation, std::decay_t<Handler>, Throws>::launch(
               std::forward<Handler>(handler), limit, std::move(subject), std::move(each)...);
         },
         args);
@@ -254,9 +255,10 @@ struct signature_for<timeout_token<Token>, Signature> : signature_for<Token, Sig
 
 template <class Operation, class Token, class... Args>
 auto initiate(Token&& token, handle subject, Args... args) {
-  using signature = signature_for<std::decay_t<Token>, typename Operation::signature>;
-  return asio::async_initiate<Token, typename signature::type>(
-      initiation<Operation, Args...>{std::move(subject), {std::move(args)...}}, token);
+  using signature = signature_for<std::decay_t<Token>, typename Operation::signature>::type;
+  constexpr bool throws = !std::is_same_v<signature, typename Operation::signature>;
+  return asio::async_initiate<Token, signature>(
+      initiation<Operation, throws, Args...>{std::move(subject), {std::move(args)...}}, token);
 }
 
 }  // namespace weft::detail
