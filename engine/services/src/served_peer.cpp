@@ -230,7 +230,8 @@ void served_peer::cancel(served_call& call) {
     return destroy(call);
   }
   if (!std::exchange(call.cancelled, true) && call.activity != nullptr) {
-    call.activity->emit(asio::cancellation_type::terminal);
+    // Newer versions of Asio dispatch it to the handler's coroutine, which takes memory.
+    memory::insist([&] { call.activity->emit(asio::cancellation_type::terminal); });
   }
 }
 

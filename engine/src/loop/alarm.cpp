@@ -6,8 +6,7 @@
 #include <asio/strand.hpp>
 
 #include <weft/detail/executor_target.hpp>
-
-#include "sure_post.hpp"
+#include <weft/memory/attempt.hpp>
 
 namespace weft::detail {
 namespace {
@@ -67,7 +66,7 @@ void alarm::watch_descriptor() {
     if (loop) loop->on_work_started();
     state->on_descriptor = false;
     if (executor_target<loop_executor>(executor) != nullptr) return state->ring();
-    insist([&] { asio::post(executor, [state] { state->ring(); }); });
+    memory::insist([&] { asio::post(executor, [state] { state->ring(); }); });
   };
   waits_->on_descriptor = true;
   try {

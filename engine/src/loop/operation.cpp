@@ -1,11 +1,13 @@
 // How an operation reaches its engine, from any thread.
 #include <stdexcept>
 
+#include <asio/post.hpp>
+
 #include <weft/custom_operation.hpp>
 #include <weft/error.hpp>
+#include <weft/memory/attempt.hpp>
 
 #include "scheduler.hpp"
-#include "sure_post.hpp"
 
 namespace weft {
 namespace detail {
@@ -17,7 +19,7 @@ namespace {
   if (!executor) return started.discard();
   started.error = errc::other_process;
   started.done = true;
-  insist([&] { asio::post(executor, [&started] { started.deliver(); }); });
+  memory::insist([&] { asio::post(executor, [&started] { started.deliver(); }); });
 }
 
 }  // namespace

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <cstddef>
-#include <thread>
 #include <utility>
 
 #include <asio/io_context.hpp>
@@ -15,13 +13,6 @@
 
 namespace weft::detail {
 
-/// Repeats `queue` until there is memory for it. Only executors other than an `io_context`'s own
-/// need this, since those take no allocator.
-template <class Queue>
-void insist(Queue queue) noexcept {
-  while (memory::attempt(queue)) std::this_thread::sleep_for(std::chrono::milliseconds{1});
-}
-
 /// Posts one handler at a time, in memory of its own. The handler must keep this alive.
 class sure_post {
  public:
@@ -30,7 +21,8 @@ class sure_post {
     if (const auto* plain = executor_target<asio::io_context::executor_type>(executor)) {
       return asio::post(*plain, in_place<Handler>{std::move(handler), this});
     }
-    insist([&] { asio::post(executor, handler); });
+    memory::insist(  // Only an `io_context`'s own executor takes an allocator.
+        [&] { asio::post(executor, handler); });
   }
 
  private:

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <new>
 #include <system_error>
+#include <thread>
 
 namespace weft::memory {
 
@@ -21,6 +23,12 @@ template <class Step>
   } catch (const std::bad_alloc&) {
     return no_memory();
   }
+}
+
+/// Repeats a step that can neither be left out nor put off, until there is memory for it.
+template <class Step>
+void insist(Step step) noexcept {
+  while (attempt(step)) std::this_thread::sleep_for(std::chrono::milliseconds{1});
 }
 
 }  // namespace weft::memory
