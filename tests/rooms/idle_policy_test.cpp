@@ -53,6 +53,8 @@ TEST_CASE_FIXTURE(waiter, "it yields at once while the application works through
   policy.on_outside_start(now);
   wait(1us);
   CHECK(policy.shares_loop(now));
+  CHECK(policy.poll_time(now) < alone / 4);
+  policy.on_idle_turn();
   CHECK(policy.poll_time(now) == 0ns);
   for (int turns = 0; turns < 100; ++turns) policy.on_idle_turn();
   CHECK(policy.poll_time(now) >= alone);

@@ -58,8 +58,9 @@ class idle_policy {
 
  private:
   static constexpr transport::duration longest_contention = std::chrono::milliseconds{100};
-  // In nanoseconds, for each idle turn since traffic. Yielding costs a system call.
-  static constexpr std::array poll_times{0, 0, 250, 500, 1000, 2000, 4000};
+  // In nanoseconds, for each idle turn since traffic. Yielding costs a system call, so the first
+  // waits as long as that takes for a reply.
+  static constexpr std::array poll_times{300, 0, 250, 500, 1000, 2000, 4000};
   static constexpr std::size_t alone_from = 5;
 
   std::size_t idle_turns_ = 0;
