@@ -1,4 +1,8 @@
 // Time here is the thread's own processor time, which a loaded machine does not stretch.
+#if __has_feature(address_sanitizer)
+#include <sanitizer/allocator_interface.h>
+#endif
+
 #include <ctime>
 
 #include <asio/steady_timer.hpp>
@@ -47,6 +51,10 @@ TEST_CASE("an engine is idle before traffic, after it, and after its peer has di
 }
 
 TEST_CASE("a timer stays on time beside a flood") {
+#if __has_feature(address_sanitizer)
+  // Or the sanitizer would free what earlier cases left in its quarantine, milliseconds at a time.
+  __sanitizer_purge_allocator();
+#endif
   const remote flooder{[](remote::stage& on) {
     for (std::error_code error; !error;) {
       while (on.other.try_send(1, asio::const_buffer{}, error)) {
